@@ -1,0 +1,1 @@
+"""Lookback: explore a time series and forecast it with recurrent networks."""

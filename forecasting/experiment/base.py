@@ -1,0 +1,37 @@
+"""What every group of settings shares: frozen, strict, and refused in plain words."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from forecasting.errors import InputError
+
+
+class Settings(BaseModel):
+    """Titles, descriptions and bounds on the fields also label and bound the app's controls."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, values: Any) -> Self:
+        """Validate what a user gave, raising `InputError` where pydantic raises its own error."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(" ".join(map(_explain, error.errors()))) from None
+
+    def changed(self, **changes: Any) -> Self:
+        """A validated copy with some fields replaced."""
+        return self.checked({**dict(self), **changes})
+
+
+def _explain(problem: Any) -> str:
+    if problem["type"] == "value_error":
+        return str(problem["ctx"]["error"])
+    names = [part for part in problem["loc"] if isinstance(part, str)]
+    name = names[-1] if names else "settings"
+    if problem["type"] == "extra_forbidden":
+        return f"'{name}' is not a setting of {names[-2] if names[1:] else 'this'}; leave it out."
+    if problem["type"] == "missing":
+        return f"'{name}' is missing."
+    return f"{name}: {problem['msg']}, but got {str(problem['input'])[:80]}."

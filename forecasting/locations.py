@@ -1,0 +1,18 @@
+"""Where the app's own files and the user's stored files are."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel maps app.py, pages/ and assets/ into the package; a checkout keeps them beside it.
+APP_ROOT = _PACKAGE if (_PACKAGE / "app.py").exists() else _PACKAGE.parent
+ASSETS = APP_ROOT / "assets"
+PAGES = APP_ROOT / "pages"
+
+
+def home() -> Path:
+    """The folder for runs, uploads and downloads. It may not exist yet."""
+    chosen = os.environ.get("LOOKBACK_HOME")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("lookback", False)

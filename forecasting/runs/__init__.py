@@ -1,0 +1,1 @@
+"""Stored runs and the queue that trains them."""

@@ -1,0 +1,1 @@
+"""Navigation, shared widgets and figures."""

@@ -1,0 +1,1 @@
+"""Splits, origins, padding, features, and all that is fitted on training rows."""

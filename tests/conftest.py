@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test stores into a folder of its own and finds no data by accident."""
+    monkeypatch.setenv("LOOKBACK_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("LOOKBACK_DATA", raising=False)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def shared_data(home, monkeypatch):
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the folder of real data is not beside this checkout")
+    monkeypatch.setenv("LOOKBACK_DATA", str(SHARED_DATA))
+    return SHARED_DATA
