@@ -66,6 +66,31 @@ class Predict:
 
 
 @dataclass(frozen=True)
+class Export:
+    """Answered by `Exported`."""
+
+    model: ModelSpec
+    members: tuple[Weights, ...]  # one for each seed; the model averages them
+    samples: int
+    groups: Integers | tuple[int, ...]  # [columns], as in `Table`
+    horizon: int
+    scale: float = 1.0  # target units per output unit
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Ends the job sent before it, if that is still going."""
+
+
+@dataclass(frozen=True)
+class Ready:
+    """A worker's first message."""
+
+    gpus: tuple[str, ...]
+    no_gpu_reason: str  # empty where there is a GPU
+
+
+@dataclass(frozen=True)
 class Point:
     """One point of the curves: MAE in target units, without dropout, on the fixed samples."""
 
@@ -98,6 +123,17 @@ class Trained:
 @dataclass(frozen=True)
 class Outputs:
     outputs: Floats  # [windows, horizon]
+
+
+@dataclass(frozen=True)
+class Exported:
+    """A `model.keras` of stock layers that gives `baseline + scale * mean of the members`.
+
+    Its inputs are `window` [samples, columns], `baseline` [horizon] and, only where the model
+    masks, `mask` [samples], true for real samples.
+    """
+
+    content: bytes
 
 
 @dataclass(frozen=True)
