@@ -1,0 +1,114 @@
+"""Series that were read before: the latest in memory, and the large ones on disk too."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from pydantic import BaseModel
+
+from forecasting.data.choices import Choices
+from forecasting.data.series import Series, TimeStep
+from forecasting.data.storage import replacing
+from forecasting.experiment.reading import Reading
+from forecasting.locations import home
+
+MEMORY_BYTES = 512 * 2**20
+DISK_BYTES = 2 * 2**30
+WORTH_SAVING_BYTES = 2**20
+
+_recent: OrderedDict[str, Series] = OrderedDict()
+_recent_lock = threading.Lock()
+# Thirty browsers that ask for one file wait for one read; other files mostly have other locks.
+_reading_locks = [threading.Lock() for _ in range(64)]
+
+
+class _Description(BaseModel):
+    """All of a series but its arrays."""
+
+    key: str
+    name: str
+    step: TimeStep | None
+    default_target: str
+    units: dict[str, str]
+    notes: tuple[str, ...]
+    guessed: Reading
+    choices: Choices
+    utc_offsets: tuple[tuple[int, int], ...]
+    steady_offset: int | None
+
+
+def cached(key: str, read: Callable[[], Series]) -> Series:
+    """The series with this key, from `read` only if it is neither in memory nor on disk."""
+    with _reading_locks[hash(key) % len(_reading_locks)]:
+        with _recent_lock:
+            if key in _recent:
+                _recent.move_to_end(key)
+                return _recent[key]
+        path = home() / "cache" / f"{key}-{_reader_version()}.arrow"
+        try:
+            series = _open(path)
+        except (OSError, ValueError):
+            series = read()
+            if WORTH_SAVING_BYTES <= _size(series) <= DISK_BYTES:
+                with suppress(OSError):  # a full disk costs only speed
+                    _save(series, path)
+        with _recent_lock:
+            _recent[key] = series
+            while len(_recent) > 1 and sum(map(_size, _recent.values())) > MEMORY_BYTES:
+                _recent.popitem(last=False)
+        return series
+
+
+def forget() -> None:
+    """Empty the memory, as a new process would find it."""
+    with _recent_lock:
+        _recent.clear()
+
+
+def _size(series: Series) -> int:
+    return 8 * series.rows * (series.values.shape[1] + series.labels.shape[1] + 1) + 2**16
+
+
+@cache
+def _reader_version() -> str:
+    """Changes with the reader's code, so that no saved series outlives the rules that made it."""
+    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return hashlib.sha256(code).hexdigest()[:12]
+
+
+def _save(series: Series, path: Path) -> None:
+    columns = {f"v{name}": pa.array(column.to_numpy()) for name, column in series.values.items()}
+    columns |= {f"l{name}": pa.array(column) for name, column in series.labels.items()}
+    if series.times is not None:
+        columns["t"] = pa.array(series.times)
+    description = _Description.model_validate(series, from_attributes=True)
+    table = pa.table(columns, metadata={"description": description.model_dump_json()})
+    with replacing(path) as draft, pa.ipc.new_file(str(draft), table.schema) as writer:
+        writer.write_table(table)
+    total = 0
+    for saved in sorted(path.parent.glob("*.arrow"), key=lambda file: -file.stat().st_mtime):
+        total += saved.stat().st_size
+        if total > DISK_BYTES:
+            saved.unlink()
+
+
+def _open(path: Path) -> Series:
+    with pa.OSFile(str(path)) as file:
+        table = pa.ipc.open_file(file).read_all()
+    path.touch()
+    description = _Description.model_validate_json(table.schema.metadata[b"description"])
+
+    def frame(kind: str) -> pd.DataFrame:
+        columns = {
+            name[1:]: table[name].to_pandas() for name in table.schema.names if name[0] == kind
+        }
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
+
+    times = pd.DatetimeIndex(table["t"].to_numpy()) if "t" in table.schema.names else None
+    return Series(values=frame("v"), labels=frame("l"), times=times, **dict(description))

@@ -1,0 +1,146 @@
+"""From a source, which is a catalogue name or `file:<sha256>`, to its series."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from forecasting.data.cache import cached
+from forecasting.data.catalogue import CATALOGUE, Entry
+from forecasting.data.downloads import accept_upload, check_content, fetch, local_copy
+from forecasting.data.limits import check_file_size
+from forecasting.data.reader import read
+from forecasting.data.series import Series
+from forecasting.data.storage import store_file, upload_name, upload_path
+from forecasting.errors import InputError
+from forecasting.experiment.reading import Reading
+from forecasting.locations import ASSETS
+
+__all__ = ["accept_upload", "fetch", "is_available", "load", "resolve", "source_name", "store_file"]
+
+_AS_GUESSED = Reading()
+
+
+def load(source: str, reading: Reading = _AS_GUESSED) -> Series:
+    """The series of a source, fetched if need be. Callers share it and must not change it."""
+    digest, content = _locate(source)
+    entry = CATALOGUE.get(source)
+    key = _sha256(f"{source} {digest} {reading.model_dump_json()}".encode())
+
+    def read_source() -> Series:
+        data = content()
+        if entry is None:
+            return replace(read(data, reading), key=key, name=source_name(source))
+        check_content(source, data)
+        return replace(_as_entry(read(data, reading, entry.dates), entry), key=key)
+
+    series, name = cached(key, read_source), source_name(source)
+    return series if series.name == name else replace(series, name=name)
+
+
+def resolve(data: str | Path | pd.DataFrame | pd.Series) -> str:
+    """The source for a catalogue name, a source, a path or a pandas table."""
+    if isinstance(data, pd.DataFrame | pd.Series):
+        return store_file("pandas table", _as_parquet(data))
+    if isinstance(data, str) and (data in CATALOGUE or upload_path(data)):
+        return data
+    if not isinstance(data, str | Path):
+        raise _unknown(type(data).__name__)
+    try:
+        path = Path(data).expanduser()
+        if not path.is_file():
+            raise _unknown(str(data))
+        check_file_size(path.stat().st_size)
+        content = path.read_bytes()
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"'{data}' cannot be opened: {error}.") from None
+    return store_file(path.name, content)
+
+
+def source_name(source: str) -> str:
+    """What to call a source on screen. An upload's name is the user's text."""
+    if source in CATALOGUE:
+        return CATALOGUE[source].title
+    path = upload_path(source)
+    return upload_name(path) if path else source
+
+
+def is_available(source: str) -> bool:
+    """Whether `load` has the file at hand, with no download."""
+    if source in CATALOGUE:
+        download = CATALOGUE[source].download
+        return download is None or local_copy(download) is not None
+    path = upload_path(source)
+    return path is not None and path.is_file()
+
+
+def _locate(source: str) -> tuple[str, Callable[[], bytes]]:
+    """The hash of a source's file, and a way to get its bytes."""
+    if path := upload_path(source):
+        if not path.is_file():
+            raise InputError("That file is not stored on this server. Upload it again.")
+        return path.name, path.read_bytes
+    if source not in CATALOGUE:
+        raise _unknown(source)
+    entry = CATALOGUE[source]
+    if entry.generate:
+        content = _generated(entry.generate)
+        return _sha256(content), lambda: content
+    fetch(source)
+    path = (entry.download and local_copy(entry.download)) or ASSETS / "data" / str(entry.bundled)
+    status = path.stat()
+    return _file_hash(path, status.st_size, status.st_mtime_ns), path.read_bytes
+
+
+def _as_entry(series: Series, entry: Entry) -> Series:
+    target, values = entry.window["target"], series.values
+    if values.shape[1] == 1:  # publishers name a lone column in several ways
+        values = values.set_axis([target], axis=1)
+    units = series.units | entry.units
+    return replace(
+        series,
+        name=entry.title,
+        values=values,
+        default_target=target if target in values else series.default_target,
+        units={name: units[name] for name in values if name in units},
+    )
+
+
+@cache
+def _generated(generate: Callable[[np.random.Generator], np.ndarray]) -> bytes:
+    values = generate(np.random.default_rng(0))
+    times = pd.date_range("2020-01-01", periods=len(values), freq="h")
+    frame = pd.DataFrame({"time": times, "value": values})
+    return frame.to_csv(index=False, float_format="%.4f", lineterminator="\n").encode()
+
+
+def _as_parquet(data: pd.DataFrame | pd.Series) -> bytes:
+    from forecasting.data.headers import distinct
+
+    frame = data.to_frame(data.name or "value") if isinstance(data, pd.Series) else data
+    if frame.index.dtype.kind not in "iu" or frame.index.name:
+        frame = frame.reset_index(allow_duplicates=True)
+    names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame]
+    frame = frame.set_axis(distinct([name.strip() for name in names]), axis=1)
+    plain = {name: "str" for name, dtype in frame.dtypes.items() if dtype.kind not in "biufM"}
+    return frame.astype(plain).to_parquet(index=False)
+
+
+@lru_cache(maxsize=32)
+def _file_hash(path: Path, size: int, modified: int) -> str:
+    """The size and the time are arguments so that a changed file is hashed again."""
+    return _sha256(path.read_bytes())
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _unknown(text: str) -> InputError:
+    return InputError(
+        f"'{text}' is neither a file nor in the catalogue, which has {', '.join(CATALOGUE)}."
+    )

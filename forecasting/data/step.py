@@ -1,0 +1,124 @@
+"""The distance between rows, and the calendar arithmetic that follows from it."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from forecasting.errors import InputError
+
+SECOND = 1_000_000  # times are counted in microseconds
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
+YEAR_DAYS = 365.2425
+MONTH = round(YEAR_DAYS / 12 * DAY)
+WORKING_DAYS_A_YEAR = 252
+
+_ISO = re.compile(r"P(?:(\d{1,6})([YMWD])|T(\d{1,9}(?:\.\d{1,6})?)([HMS]))")
+_FIXED = {"W": 7 * DAY, "D": DAY, "H": HOUR, "M": 60 * SECOND, "S": SECOND}
+
+
+@dataclass(frozen=True)
+class TimeStep:
+    iso: str  # PT15M, PT1H, P1D, P7D, P1M, P3M, P1Y...
+    trading_days: bool = False  # rows exist only for the days that the file has
+    weekdays: tuple[int, ...] = (0, 1, 2, 3, 4)  # with trading days: which ones, Monday is 0
+    hours: tuple[int, ...] = ()  # with trading days, if finer: each row's microseconds into a day
+    day_of_month: int = 1  # for steps of months; 31 is the month's end
+
+    @classmethod
+    def parse(cls, text: str) -> "TimeStep":
+        """The step that a user wrote, in its usual spelling."""
+        step = cls(text.strip().upper())
+        if not _ISO.fullmatch(step.iso) or not 0 < step.length <= 1200 * MONTH:
+            raise InputError(f"'{text}' is not a step. Give --resample as PT1H, P1D, P7D or P1M.")
+        return cls.of_months(step.months) if step.months else cls.of_length(step.length)
+
+    @classmethod
+    def of_months(cls, months: int, day_of_month: int = 1) -> "TimeStep":
+        iso = f"P{months}M" if months % 12 else f"P{months // 12}Y"
+        return cls(iso, day_of_month=day_of_month)
+
+    @classmethod
+    def of_length(cls, microseconds: int) -> "TimeStep":
+        for unit in "DHMS":
+            count, rest = divmod(microseconds, _FIXED[unit])
+            if not rest:
+                return cls(f"P{count}D" if unit == "D" else f"PT{count}{unit}")
+        return cls(f"PT{microseconds / SECOND:.6f}".rstrip("0") + "S")
+
+    @property
+    def months(self) -> int:
+        """Calendar months in a step; 0 for steps of a fixed length."""
+        if "T" in self.iso or self.iso[-1] not in "YM":
+            return 0
+        return int(self.iso[1:-1]) * (12 if self.iso[-1] == "Y" else 1)
+
+    @property
+    def length(self) -> int:
+        """The nominal length of a row in microseconds."""
+        return self.months * MONTH or round(
+            float(self.iso[:-1].lstrip("PT")) * _FIXED[self.iso[-1]]
+        )
+
+    @property
+    def seconds(self) -> float:
+        """The length of a row: the mean for months, and leaving closed days and hours out."""
+        return self.length / SECOND
+
+    def seasons(self) -> dict[str, int]:
+        """Rows per "day", "week" and "year", shortest first; only those of at least 2 rows."""
+        if self.months:
+            rows = {"year": 12 / self.months}
+        elif self.trading_days:
+            day, week = len(self.hours) or 1, len(self.weekdays)
+            year = WORKING_DAYS_A_YEAR if week == 5 else 52 * week
+            rows = {"day": day, "week": day * week, "year": day * year}
+        else:
+            day_rows = DAY / self.length
+            rows = {"day": day_rows, "week": 7 * day_rows, "year": round(365 * day_rows)}
+        return {name: int(count) for name, count in rows.items() if count >= 2 and count % 1 == 0}
+
+    def duration(self, rows: int) -> str:
+        """That many rows in words, such as "24 h", "5 days" or "12 months"."""
+        if self.months:
+            months = rows * self.months
+            if self.months % 12 == 0 or (months > 24 and months % 12 == 0):
+                return _counted(months / 12, "year")
+            return _counted(months, "month")
+        if self.trading_days and rows >= len(self.hours):
+            return _counted(rows / (len(self.hours) or 1), "trading day")
+        total = rows * self.length
+        if self.length % (7 * DAY) == 0:
+            return _counted(total / (7 * DAY), "week")
+        if self.length % DAY == 0 or total > 3 * DAY or (total > DAY and total % DAY == 0):
+            return _counted(total / DAY, "day")
+        if total >= 2 * HOUR or (total and total % HOUR == 0):
+            return f"{round(total / HOUR, 1):g} h"
+        if total >= 60 * SECOND:
+            return f"{round(total / (60 * SECOND), 1):g} min"
+        return f"{total / SECOND:g} s"
+
+    def shifted(self, time: pd.Timestamp, steps: np.ndarray) -> pd.DatetimeIndex:
+        """The times that lie `steps` [n] rows after `time`, or before it where negative."""
+        start = time.to_datetime64().astype("M8[us]")
+        day = start.astype("M8[D]")
+        if self.months:
+            month = start.astype("M8[M]") + steps * self.months
+            last_day = (month + 1).astype("M8[D]") - 1
+            days = np.minimum(month.astype("M8[D]") + (self.day_of_month - 1), last_day)
+            return pd.DatetimeIndex(days + (start - day))
+        if self.trading_days:
+            clock = int((start - day).astype(np.int64))
+            hours = np.array(self.hours or [clock])
+            later, slot = np.divmod(steps + np.searchsorted(hours, clock), len(hours))
+            mask = [weekday in self.weekdays for weekday in range(7)]
+            days = np.busday_offset(day, later, roll="backward", weekmask=mask)
+            return pd.DatetimeIndex(days + hours[slot].astype("m8[us]"))
+        return pd.DatetimeIndex(start + (steps * self.length).astype("m8[us]"))
+
+
+def _counted(count: float, noun: str) -> str:
+    number = f"{count:,.1f}".removesuffix(".0")
+    return f"{number} {noun}" + ("" if number == "1" else "s")
