@@ -1,1 +1,19 @@
-"""The only package that imports Keras, TensorFlow or JAX."""
+"""The only package that imports Keras, TensorFlow or JAX.
+
+The libraries read their settings once, on import, so those are made here.
+"""
+
+import os
+
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+# Keras neither obeys nor creates ~/.keras when its folder cannot exist.
+os.environ["KERAS_HOME"] = os.devnull
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Several workers may share a GPU, so none takes all of its memory up front.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("CUDA_CACHE_DISABLE", "1")  # It would live in the user's home.
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+THREADS = max(1, min(CORES, int(os.environ.get("LOOKBACK_THREADS") or CORES)))
+os.environ.setdefault("NPROC", str(THREADS))  # XLA sizes its thread pools by this.

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forecasting.experiment.models import ModelSpec
-from forecasting.experiment.training import Training
+from forecasting.experiment.training import Device, Training
 
 Floats = NDArray[np.floating]
 Integers = NDArray[np.integer]
@@ -63,6 +63,7 @@ class Predict:
     origins: Integers  # [windows]
     horizon: int
     refit: Train | None = None  # for a model that is refitted from its seed instead of stored
+    device: Device = "auto"
 
 
 @dataclass(frozen=True)

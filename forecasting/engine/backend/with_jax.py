@@ -1,0 +1,47 @@
+"""The backend functions on JAX. `with_tensorflow` documents them."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import jax
+
+VERSIONS = {"jax": jax.__version__}
+GPU_INSTALL = 'pip install "jax[cuda12]"'
+SIDE_BY_SIDE = False
+
+jax.config.update("jax_default_matmul_precision", "highest")
+
+compiled = connect = jax.jit
+put = jax.device_put
+vjp = jax.vjp
+
+
+def gpus() -> tuple[str, ...]:
+    return tuple(device.device_kind for device in jax.devices() if device.platform == "gpu")
+
+
+def on_device(gpu: bool) -> AbstractContextManager:
+    return jax.default_device(jax.devices("gpu" if gpu else "cpu")[0])
+
+
+def repeat(count: Any, step: Callable, state: Any) -> Any:
+    return jax.lax.fori_loop(0, count, step, state)
+
+
+def scan(step: Callable, carry: Any, inputs: Any, reverse: bool = False, unroll: int = 1) -> Any:
+    return jax.lax.scan(step, carry, inputs, reverse=reverse, unroll=unroll)
+
+
+def with_gradient(forward: Callable, backward: Callable, arguments: Any, constants: Any) -> Any:
+    def save(arguments: Any, constants: Any) -> Any:
+        result, saved = forward(arguments, constants)
+        return result, (arguments, constants, saved)
+
+    call = jax.custom_vjp(lambda *given: forward(*given)[0])
+    call.defvjp(save, lambda kept, gradient: (backward(*kept, gradient), None))
+    return call(arguments, constants)
+
+
+def rows(array: Any, indices: Any) -> Any:
+    return jax.numpy.take(array, indices, axis=0, mode="clip")

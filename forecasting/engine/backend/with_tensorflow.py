@@ -1,0 +1,130 @@
+"""The backend functions on TensorFlow. `with_jax` has the same ones."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from typing import Any
+
+import tensorflow as tf
+
+from forecasting.engine import THREADS
+
+VERSIONS = {"tensorflow": tf.__version__}
+GPU_INSTALL = 'pip install "tensorflow[and-cuda]"'
+SIDE_BY_SIDE = True  # whether `connect` runs independent compiled calls on separate cores
+
+tf.get_logger().setLevel("ERROR")
+tf.config.experimental.enable_tensor_float_32_execution(False)
+with suppress(RuntimeError):  # The caller has used TensorFlow already, and keeps its own threads.
+    tf.config.threading.set_inter_op_parallelism_threads(THREADS)
+    tf.config.threading.set_intra_op_parallelism_threads(THREADS)
+# The graphs hold little but compiled calls, so optimising them only delays the first step.
+tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+
+
+def gpus() -> tuple[str, ...]:
+    details = map(tf.config.experimental.get_device_details, tf.config.list_physical_devices("GPU"))
+    return tuple(detail.get("device_name", "GPU") for detail in details)
+
+
+def on_device(gpu: bool) -> AbstractContextManager:
+    return tf.device("/GPU:0" if gpu else "/CPU:0")
+
+
+def put(array: Any) -> Any:
+    """Copy an array to the present device."""
+    return tf.identity(array)
+
+
+def compiled(function: Callable) -> Callable:
+    """One XLA program."""
+    return tf.function(function, jit_compile=True, autograph=False)
+
+
+def connect(function: Callable) -> Callable:
+    """A graph of calls to compiled functions, free of Python once it runs."""
+    return tf.function(function, autograph=False)
+
+
+def repeat(count: Any, step: Callable, state: Any) -> Any:
+    """`state = step(index, state)`, a number of times that may be known only when running."""
+    return tf.while_loop(
+        lambda index, _: index < count,
+        lambda index, state: (index + 1, step(index, state)),
+        (0, state),
+        parallel_iterations=1,
+    )[1]
+
+
+def scan(step: Callable, carry: Any, inputs: Any, reverse: bool = False, unroll: int = 1) -> Any:
+    """`carry, output = step(carry, input)` along the first axis; gives the carry and the outputs.
+
+    Inputs, outputs and the carry may be nested lists of tensors.
+    """
+    length = tf.nest.flatten(inputs)[0].shape[0]
+    traced = tf.function(step, autograph=False).get_concrete_function(
+        *tf.nest.map_structure(tf.TensorSpec.from_tensor, (carry, _at(inputs, 0)))
+    )
+    layout = traced.structured_outputs[1]
+    stores = [
+        tf.TensorArray(o.dtype, length, element_shape=o.shape) for o in tf.nest.flatten(layout)
+    ]
+
+    def run(first: Any, count: int, state: Any) -> Any:
+        carry, stores = state
+        for offset in range(count):
+            index = length - 1 - offset - first if reverse else first + offset
+            carry, outputs = traced(carry, _at(inputs, index))
+            pairs = zip(stores, tf.nest.flatten(outputs), strict=True)
+            stores = [store.write(index, output) for store, output in pairs]
+        return carry, stores
+
+    rounds, rest = divmod(length, unroll)
+    state = repeat(rounds, lambda index, state: run(index * unroll, unroll, state), (carry, stores))
+    carry, stores = run(length - rest, rest, state)
+    return carry, tf.nest.pack_sequence_as(layout, [store.stack() for store in stores])
+
+
+def _at(inputs: Any, index: Any) -> Any:
+    return tf.nest.map_structure(lambda tensor: tensor[index], inputs)
+
+
+def vjp(function: Callable, *arguments: Any) -> tuple[Any, Callable]:
+    """The function's result, and the map from the result's gradient to its arguments'."""
+    with tf.GradientTape() as tape:
+        tape.watch(arguments)
+        result = function(*arguments)
+    return result, lambda gradient: tape.gradient(
+        result, arguments, gradient, unconnected_gradients="zero"
+    )
+
+
+def with_gradient(forward: Callable, backward: Callable, arguments: Any, constants: Any) -> Any:
+    """`result, saved = forward(arguments, constants)`, with a gradient of our own.
+
+    `backward(arguments, constants, saved, gradient)` gives the gradient of `arguments`.
+    """
+    results: list[Any] = []
+
+    @tf.custom_gradient
+    def call(*flat: Any) -> Any:
+        # Keeps the tape from following the loops, which it would rewrite for nothing.
+        given = tf.nest.pack_sequence_as(arguments, [tf.stop_gradient(each) for each in flat])
+        result, saved = forward(given, constants)
+        results.append(result)
+        outputs = tf.nest.flatten(result)
+
+        def pull(*gradients: Any) -> Any:
+            pairs = zip(gradients, outputs, strict=True)
+            filled = [tf.zeros_like(output) if g is None else g for g, output in pairs]
+            gradient = tf.nest.pack_sequence_as(result, filled)
+            return tf.nest.flatten(backward(given, constants, saved, gradient))
+
+        return outputs, pull
+
+    outputs = call(*tf.nest.flatten(arguments))
+    return tf.nest.pack_sequence_as(results[0], outputs)
+
+
+def rows(array: Any, indices: Any) -> Any:
+    """`array[indices]`, without the cost of allowing for negative ones."""
+    return tf.gather(array, indices)

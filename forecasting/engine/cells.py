@@ -1,0 +1,90 @@
+"""The arithmetic of each recurrent cell, written once. Every tensor is [units, batch].
+
+A step has two stages: matrix products give the gates, then `advance` mixes them with the state.
+Going backward needs only the gates, so their squashing functions are never computed twice.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from keras import ops
+
+Tensor = Any
+
+
+class Squash(NamedTuple):
+    apply: Callable[[Tensor], Tensor]
+    pull: Callable[[Tensor, Tensor], Tensor]  # from the output and its gradient to the input's
+
+
+SQUASHES = {
+    # XLA's tanh is faster than its exponential and division.
+    "sigmoid": Squash(lambda x: 0.5 * ops.tanh(0.5 * x) + 0.5, lambda y, g: g * y * (1.0 - y)),
+    "tanh": Squash(ops.tanh, lambda y, g: g * (1.0 - y * y)),
+    "relu": Squash(ops.relu, lambda y, g: ops.where(y > 0.0, g, ops.zeros_like(g))),
+    "linear": Squash(lambda x: x, lambda _, g: g),
+}
+
+
+class Product(NamedTuple):
+    """One matrix product over the input, a row of ones for the bias, and the hidden state."""
+
+    gates: dict[str, str]  # name and squash; "activation" stands for the layer's own
+    reads_input: bool = True
+    reads_state: bool = True
+
+
+class Cell(NamedTuple):
+    states: tuple[str, ...]  # the first is the output, and what the products read
+    products: tuple[Product, ...]
+    # Keras's kernel, recurrent kernel and bias -> the rows of each product's matrix.
+    arrange: Callable[[Tensor, Tensor, Tensor], list[list[Tensor]]]
+    # The gates, the state and the layer's activation -> the next state.
+    advance: Callable[[list[Tensor], list[Tensor], Callable], list[Tensor]]
+
+
+def _arrange_together(kernel: Tensor, recurrent: Tensor, bias: Tensor) -> list[list[Tensor]]:
+    return [[kernel, bias[None], recurrent]]
+
+
+def _arrange_gru(kernel: Tensor, recurrent: Tensor, bias: Tensor) -> list[list[Tensor]]:
+    """The reset gate scales the state's share of the candidate, so that share stays apart."""
+    cut = 2 * recurrent.shape[0]
+    return [
+        [kernel[:, :cut], bias[:1, :cut] + bias[1:, :cut], recurrent[:, :cut]],
+        [kernel[:, cut:], bias[:1, cut:]],
+        [bias[1:, cut:], recurrent[:, cut:]],
+    ]
+
+
+def _advance_rnn(gates: list[Tensor], state: list[Tensor], activation: Callable) -> list[Tensor]:
+    return gates
+
+
+def _advance_gru(gates: list[Tensor], state: list[Tensor], activation: Callable) -> list[Tensor]:
+    update, reset, from_input, from_state = gates
+    candidate = activation(from_input + reset * from_state)
+    return [candidate + update * (state[0] - candidate)]
+
+
+def _advance_lstm(gates: list[Tensor], state: list[Tensor], activation: Callable) -> list[Tensor]:
+    write, forget, candidate, expose = gates
+    carry = forget * state[1] + write * candidate
+    return [expose * activation(carry), carry]
+
+
+_GRU_PRODUCTS = (
+    Product({"update": "sigmoid", "reset": "sigmoid"}),
+    Product({"from_input": "linear"}, reads_state=False),
+    Product({"from_state": "linear"}, reads_input=False),
+)
+_LSTM_PRODUCT = Product(
+    {"input": "sigmoid", "forget": "sigmoid", "candidate": "activation", "output": "sigmoid"}
+)
+CELLS = {
+    "rnn": Cell(
+        ("hidden",), (Product({"candidate": "activation"}),), _arrange_together, _advance_rnn
+    ),
+    "gru": Cell(("hidden",), _GRU_PRODUCTS, _arrange_gru, _advance_gru),
+    "lstm": Cell(("hidden", "carry"), (_LSTM_PRODUCT,), _arrange_together, _advance_lstm),
+}

@@ -1,0 +1,107 @@
+"""The fast reading of a network's description. A sequence is [samples, width, batch]."""
+
+from dataclasses import dataclass, field
+
+import keras
+import numpy as np
+from keras import ops
+
+from forecasting.engine.cells import CELLS, Tensor
+from forecasting.engine.recurrence import Recurrence
+from forecasting.experiment import layers
+from forecasting.experiment.network import Network
+
+
+@dataclass
+class Forward:
+    """Runs a network, and keeps every layer's output and every recurrent layer's final state.
+
+    keep: the factors of `dropout.sites`; without them nothing is dropped
+    initial: by layer name, the state that each of its passes starts from; else zeros
+    every_sequence: also keep the outputs over time of layers that pass on only their last
+    """
+
+    network: Network
+    weights: dict[str, Tensor]
+    keep: dict[str, Tensor] = field(default_factory=dict)
+    initial: dict[str, list[list[Tensor]]] = field(default_factory=dict)
+    every_sequence: bool = False
+    unroll: int = 1
+    values: dict[str, Tensor] = field(default_factory=dict, init=False)
+    sequences: dict[str, Tensor] = field(default_factory=dict, init=False)
+    states: dict[str, list[list[Tensor]]] = field(default_factory=dict, init=False)
+
+    def __call__(self, window: Tensor, present: Tensor) -> Tensor:
+        """[samples, columns, batch], with [samples, 1, batch] 0 at padding -> [horizon, batch]."""
+        first, *rest = self.network.steps
+        self.values[first.name] = window
+        mask = present if self.network.masking else None
+        for layer in rest:
+            inputs = [self.values[name] for name in layer.inputs]
+            self.values[layer.name] = self._apply(layer, inputs, mask)
+        return self.values[rest[-1].name]
+
+    def _apply(self, layer: layers.Layer, inputs: list[Tensor], mask: Tensor | None) -> Tensor:
+        x = inputs[0]
+        own = {name: self.weights[f"{layer.name}.{name}"] for name in layer.weights}
+        match layer:
+            case layers.Recurrent():
+                return self._recurrent(layer, own, x, mask)
+            case layers.Linear():
+                total = ops.matmul(ops.transpose(own["kernel"]), x) + own["bias"][:, None]
+                return keras.activations.get(layer.activation)(total)
+            case layers.Convolution():
+                return ops.relu(_convolve(layer, own["kernel"], x) + own["bias"][:, None])
+            case layers.Dropout():
+                return x * self.keep[layer.name] if self.keep else x
+            case layers.Columns():
+                return ops.take(x, np.array(layer.indices, "int32"), axis=1)
+            case layers.Normalise():
+                centred = x - ops.mean(x, axis=-2, keepdims=True)
+                variance = ops.mean(centred * centred, axis=-2, keepdims=True)
+                return centred * ops.rsqrt(variance + layers.NORM_EPSILON)
+            case layers.Pool():
+                pairs = ops.reshape(x[: 2 * layer.shape[0]], (-1, 2, *x.shape[1:]))
+                first, second = ops.unstack(pairs, axis=1)
+                return ops.where(first >= second, first, second)
+            case layers.Average():
+                return ops.mean(x, axis=0)
+            case layers.Newest():
+                return x[-1]
+            case layers.Flatten():
+                return ops.reshape(x, (layer.width, -1))
+            case layers.Add():
+                return x + inputs[1]
+            case layers.Concatenate():
+                return ops.concatenate(inputs, axis=-2)
+        raise NotImplementedError(f"The engine has no layer of the kind {type(layer).__name__}.")
+
+    def _recurrent(
+        self, layer: layers.Recurrent, own: dict[str, Tensor], x: Tensor, mask: Tensor | None
+    ) -> Tensor:
+        cell, passes_sequence = CELLS[layer.cell], len(layer.shape) == 2
+        zeros = [ops.zeros((layer.units, x.shape[-1]), "float32") for _ in cell.states]
+        starts = self.initial.get(layer.name, [zeros] * len(layer.passes))
+        sequence = passes_sequence or self.every_sequence
+        results = []
+        for (prefix, reverse), start in zip(layer.passes.items(), starts, strict=True):
+            recurrent, keep = own[f"{prefix}recurrent_kernel"], {}
+            if self.keep:
+                site = f"{layer.name}.{prefix}"
+                recurrent = recurrent * self.keep[f"{site}weights"]
+                keep = {name: self.keep[site + name] for name in ("input", "state")}
+            weights = (own[f"{prefix}kernel"], recurrent, own[f"{prefix}bias"])
+            recurrence = Recurrence(cell, layer.activation, reverse, sequence, self.unroll)
+            results.append(recurrence(weights, x, start, keep, mask))
+        self.states[layer.name] = [state for state, _ in results]
+        if sequence:
+            self.sequences[layer.name] = ops.concatenate([each for _, each in results], axis=1)
+        if passes_sequence:
+            return self.sequences[layer.name]
+        return ops.concatenate([state[0] for state, _ in results])
+
+
+def _convolve(layer: layers.Convolution, kernel: Tensor, x: Tensor) -> Tensor:
+    if layer.causal:
+        x = ops.pad(x, ((layer.length - 1, 0), (0, 0), (0, 0)))
+    return ops.transpose(ops.conv(ops.transpose(x, (2, 0, 1)), kernel), (1, 2, 0))

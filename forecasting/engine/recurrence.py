@@ -1,0 +1,123 @@
+"""One pass of any cell over a window, and the loop that takes its gradient back through time.
+
+The batch is the last axis throughout, so that gate arithmetic runs over contiguous memory.
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import Any
+
+from keras import ops
+
+from forecasting.engine.backend import backend
+from forecasting.engine.cells import SQUASHES, Cell, Squash, Tensor
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    cell: Cell
+    activation: str
+    reverse: bool = False
+    sequence: bool = False  # whether to give the output of every step too
+    unroll: int = 1
+
+    def __call__(
+        self,
+        weights: tuple[Tensor, Tensor, Tensor],
+        inputs: Tensor,
+        state: list[Tensor],
+        keep: dict[str, Tensor],
+        present: Tensor | None,
+    ) -> tuple[list[Tensor], Tensor | None]:
+        """The final state, and the outputs [samples, units, batch] in time order if asked for.
+
+        weights: Keras's kernel, recurrent kernel and bias
+        inputs: [samples, width, batch]
+        state: the initial state, each part [units, batch]
+        keep: dropout factors for the "input" [width, batch] and the "state" [units, batch], or {}
+        present: [samples, 1, batch], 0 where a step is skipped
+        """
+        matrices = [ops.concatenate(rows) for rows in self.cell.arrange(*weights)]
+        constants = (keep, [] if present is None else [present])
+        final, outputs = backend.with_gradient(
+            self._forward, self._backward, (matrices, inputs, state), constants
+        )
+        return final, outputs[0] if self.sequence else None
+
+    def _forward(self, arguments: Any, constants: Any) -> Any:
+        (matrices, inputs, initial), (keep, masks) = arguments, constants
+        transposed = [ops.transpose(matrix) for matrix in matrices]
+
+        def step(state: list[Tensor], now: Any) -> Any:
+            sample, mask = now
+            operands = self._operands(sample, state[0], keep)
+            sums = []
+            for product, matrix, operand in zip(
+                self.cell.products, transposed, operands, strict=True
+            ):
+                sums += ops.split(matrix @ operand, len(product.gates))
+            gates = [squash.apply(x) for squash, x in zip(self._squashes, sums, strict=True)]
+            following = self._advance(gates, state, mask)
+            return following, (following[: self.sequence], (gates, state))
+
+        final, (outputs, saved) = backend.scan(
+            step, initial, (inputs, masks), self.reverse, self.unroll
+        )
+        return (final, outputs), saved
+
+    def _backward(self, arguments: Any, constants: Any, saved: Any, gradient: Any) -> Any:
+        """Names that start with `d_` hold the gradient of the loss by that quantity."""
+        (matrices, inputs, initial), (keep, masks) = arguments, constants
+        d_final, d_outputs = gradient
+        width, units = inputs.shape[1], initial[0].shape[0]
+        products = self.cell.products
+        to_input = {k: matrices[k][:width] for k, p in enumerate(products) if p.reads_input}
+        to_state = {k: matrices[k][-units:] for k, p in enumerate(products) if p.reads_state}
+
+        def step(carry: Any, now: Any) -> Any:
+            (d_state, d_matrices), (sample, mask, (gates, state), d_output) = carry, now
+            d_state = [reduce(add, d_output, d_state[0]), *d_state[1:]]
+            _, pull = backend.vjp(lambda *given: self._advance(*given, mask), gates, state)
+            d_gates, d_state = pull(d_state)
+            d_sums = (s.pull(y, d) for s, y, d in zip(self._squashes, gates, d_gates, strict=True))
+            d_products = [ops.concatenate([next(d_sums) for _ in p.gates]) for p in products]
+            d_sample = reduce(add, (rows @ d_products[k] for k, rows in to_input.items()))
+            d_hidden = reduce(add, (rows @ d_products[k] for k, rows in to_state.items()))
+            if keep:
+                d_sample, d_hidden = d_sample * keep["input"], d_hidden * keep["state"]
+            operands = self._operands(sample, state[0], keep)
+            d_matrices = [
+                total + operand @ ops.transpose(d_product)
+                for total, operand, d_product in zip(d_matrices, operands, d_products, strict=True)
+            ]
+            return ([d_state[0] + d_hidden, *d_state[1:]], d_matrices), d_sample
+
+        start = (d_final, [ops.zeros_like(matrix) for matrix in matrices])
+        (d_initial, d_matrices), d_inputs = backend.scan(
+            step, start, (inputs, masks, saved, d_outputs), not self.reverse, self.unroll
+        )
+        return d_matrices, d_inputs, d_initial
+
+    @property
+    def _squashes(self) -> list[Squash]:
+        names = (name for product in self.cell.products for name in product.gates.values())
+        return [SQUASHES[self.activation if name == "activation" else name] for name in names]
+
+    def _operands(self, sample: Tensor, hidden: Tensor, keep: dict[str, Tensor]) -> list[Tensor]:
+        """What each product multiplies. Dropout acts here alone, never on the state that is kept."""
+        if keep:
+            sample, hidden = sample * keep["input"], hidden * keep["state"]
+        ones = ops.ones((1, hidden.shape[1]), "float32")
+        return [
+            ops.concatenate([sample] * p.reads_input + [ones] + [hidden] * p.reads_state)
+            for p in self.cell.products
+        ]
+
+    def _advance(
+        self, gates: list[Tensor], state: list[Tensor], mask: list[Tensor]
+    ) -> list[Tensor]:
+        following = self.cell.advance(gates, state, SQUASHES[self.activation].apply)
+        if not mask:
+            return following
+        return [ops.where(mask[0] > 0.0, *pair) for pair in zip(following, state, strict=True)]

@@ -1,0 +1,31 @@
+"""Everything slow that a worker can do before its first job."""
+
+import gc
+import os
+import sys
+
+from forecasting.experiment.jobs import Ready
+
+# Keras and TensorFlow import each of these if they can, which takes 2 s and serves nothing here.
+UNUSED = {"jax", "matplotlib", "pandas", "scipy", "sklearn", "tensorflow", "torch"}
+
+
+def load() -> Ready:
+    """Import the engine and warm it up."""
+    import forecasting.engine  # noqa: F401  It chooses the backend.
+
+    backend_name = os.environ["KERAS_BACKEND"]
+    needed = {backend_name, "scipy"} if backend_name == "jax" else {backend_name}
+    hidden = UNUSED - needed - set(sys.modules)
+    gc.disable()  # Imports make many objects and no garbage.
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        from forecasting.engine import plan, programs
+        from forecasting.engine.backend import backend
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+        gc.freeze()
+        gc.enable()
+    programs.warm_up()
+    return Ready(backend.gpus(), plan.no_gpu_reason())
