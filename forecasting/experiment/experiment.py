@@ -1,12 +1,20 @@
 """The whole description of a run."""
 
+import base64
+import json
+import zlib
+from typing import Self
+
 from pydantic import Field
 
+from forecasting.errors import InputError
 from forecasting.experiment.base import Settings
 from forecasting.experiment.models import Gru, ModelSpec
 from forecasting.experiment.reading import Reading
 from forecasting.experiment.training import Training
 from forecasting.experiment.window import Window
+
+MAX_LINK_BYTES = 1_000_000
 
 
 class Experiment(Settings):
@@ -18,3 +26,27 @@ class Experiment(Settings):
     window: Window
     model: ModelSpec = Gru()
     training: Training = Training()
+
+    @classmethod
+    def from_json(cls, text: bytes | str) -> Self:
+        try:
+            values = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"That is not an experiment file: {error}.") from None
+        return cls.checked(values)
+
+    def token(self) -> str:
+        """The whole experiment as text for a link, defaults too, so that it outlives a change."""
+        return (
+            base64.urlsafe_b64encode(zlib.compress(self.model_dump_json().encode()))
+            .decode()
+            .rstrip("=")
+        )
+
+    @classmethod
+    def from_token(cls, token: str) -> Self:
+        try:
+            packed = base64.urlsafe_b64decode(token + "==")
+            return cls.from_json(zlib.decompressobj().decompress(packed, MAX_LINK_BYTES))
+        except (ValueError, zlib.error):
+            raise InputError("The link is cut off or damaged. Ask for it again.") from None

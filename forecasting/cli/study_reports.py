@@ -1,0 +1,60 @@
+"""Backtests and searches as the JSON objects and tables that commands print."""
+
+from forecasting.cli.output import print_json, print_table, say
+from forecasting.evaluation import wording
+from forecasting.experiment.fields import spelled
+from forecasting.runs import studies
+from forecasting.runs.run import Run
+
+
+def study_line(run: Run) -> str:
+    done, planned = studies.parts_done(run)
+    return f"{done} of {planned} {'trials' if run.plan.search else 'folds'} finished"
+
+
+def print_study(run: Run, as_json: bool) -> None:
+    (_print_search if run.plan.search else _print_backtest)(run, as_json)
+    if not as_json:
+        say("", f"Run {run.id} {run.state}: {study_line(run)}.")
+
+
+def _print_backtest(run: Run, as_json: bool) -> None:
+    assert run.plan.backtest
+    report = studies.backtest_report(run)
+    windows = [fold.window for fold in studies.backtest_folds(run.experiment, run.plan.backtest)]
+    if as_json:
+        folds = [
+            {"cuts": windows[k].cuts, "span": windows[k].span, "mae": mae}
+            for k, mae in report.folds.items()
+        ]
+        verdicts = {name: found.word for name, found in report.verdicts.items()}
+        head = {"run": run.id, "state": run.state}
+        print_json(head | {"folds": folds, "mae": report.mae, "verdicts": verdicts})
+        return
+    rows = {**{f"fold {k + 1}": mae for k, mae in report.folds.items()}, "all": report.mae}
+    print_table(
+        ["MAE", *report.mae],
+        ([name, *(wording.number(mae[key]) for key in report.mae)] for name, mae in rows.items()),
+    )
+    say("", *(wording.verdict(found, name) for name, found in report.verdicts.items()))
+
+
+def _print_search(run: Run, as_json: bool) -> None:
+    assert run.plan.search
+    trials, names = studies.trials(run), list(run.plan.search.space)
+    if as_json:
+        best = trials[0].options if trials and trials[0].mae else None
+        print_json({"run": run.id, "state": run.state, "best": best, "trials": trials})
+        return
+    print_table(
+        ["trial", *names, "MAE", "naive", "linear", ""],
+        (
+            [
+                trial.number + 1,
+                *(spelled(trial.options[name]) for name in names),
+                *(wording.number(trial.mae.get(key)) for key in ("model", "naive", "linear")),
+                trial.problem,
+            ]
+            for trial in trials
+        ),
+    )

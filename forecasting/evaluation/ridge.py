@@ -1,0 +1,74 @@
+"""The linear baseline: ridge regression of the change from the origin."""
+
+from typing import Self
+
+import numpy as np
+
+from forecasting.experiment.base import Settings
+from forecasting.experiment.jobs import Floats, Integers
+from forecasting.windows.layout import in_chunks, spread
+from forecasting.windows.windowed import Windows
+
+MAX_SAMPLES = 512
+MAX_TRAINING_WINDOWS = 20_000
+MAX_VALIDATION_WINDOWS = 4_096
+# Per training window, on standardised inputs, strongest first so that a tie keeps the simpler fit.
+STRENGTHS = (1e4, 100.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4, 1e-5)
+STRENGTH_WITHOUT_VALIDATION = 0.01
+
+
+class Ridge(Settings):
+    strength: float
+    weights: list[list[float]]  # [inputs, horizon]
+    intercept: list[float]  # [horizon]
+
+    @classmethod
+    def fit(cls, windows: Windows, strength: float | None = None) -> Self:
+        """Fit on training windows; unless `strength` is given, validation chooses it."""
+        inputs, change = _problem(windows, spread(windows.origins["train"], MAX_TRAINING_WINDOWS))
+        centre, mean_change = inputs.mean(axis=0), change.mean(axis=0)
+        inputs -= centre
+        gram = inputs.T @ inputs / len(inputs)
+        # The window's samples share one scale, which keeps the nearest ones from being blown up.
+        samples = min(windows.window.samples, MAX_SAMPLES)
+        scale = np.ones(len(gram))
+        scale[:samples] = np.sqrt(np.diag(gram)[:samples].mean()) or 1.0
+        # One decomposition solves every strength, where a library call would refit for each.
+        values, vectors = np.linalg.eigh(gram / np.outer(scale, scale))
+        vectors /= scale[:, None]
+        rotated = vectors.T @ (inputs.T @ (change - mean_change)) / len(inputs)
+
+        def solve(strength: float) -> tuple[Floats, Floats]:
+            weights = vectors @ (rotated / (values.clip(0) + strength)[:, None])
+            return weights, mean_change - centre @ weights
+
+        held_out = spread(windows.origins["validation"], MAX_VALIDATION_WINDOWS)
+        if strength is None and len(held_out):
+            seen, wanted = _problem(windows, held_out)
+            errors = [np.abs(seen @ w + b - wanted).mean() for w, b in map(solve, STRENGTHS)]
+            strength = STRENGTHS[np.argmin(errors)]
+        strength = strength or STRENGTH_WITHOUT_VALIDATION
+        weights, intercept = solve(strength)
+        return cls(strength=strength, weights=weights.tolist(), intercept=intercept.tolist())
+
+    def predict(self, windows: Windows, origins: Integers) -> Floats:
+        """[windows] -> [windows, horizon], in the target's units."""
+        weights = np.array(self.weights)
+        pieces = [design(windows, part) @ weights for part in in_chunks(origins, len(weights))]
+        return np.concatenate(pieces) + self.intercept + windows.history[origins, None]
+
+
+def design(windows: Windows, origins: Integers) -> Floats:
+    """[windows, inputs]: the target's window less its last value, then the other columns there."""
+    rows = windows.layout.input_rows(origins)[:, -MAX_SAMPLES:]
+    past = windows.history.take(rows, mode="clip")
+    past -= windows.history[origins, None]
+    if rows.size and rows[:, 0].min() < 0:
+        past[rows < 0] = 0
+    names = [fit.name for fit in windows.preparation.columns]
+    others = [k for k, name in enumerate(names) if name != windows.window.target]
+    return np.hstack([past, windows.scaled[origins][:, others]])
+
+
+def _problem(windows: Windows, origins: Integers) -> tuple[Floats, Floats]:
+    return design(windows, origins), windows.actual(origins) - windows.history[origins, None]

@@ -1,0 +1,132 @@
+"""The same workers as Ray tasks. Jobs and events travel through Ray, so no disk is shared."""
+
+import os
+import time
+from collections.abc import Generator
+from contextlib import closing
+from functools import cache
+from typing import Any
+
+from forecasting.errors import InputError
+from forecasting.experiment.jobs import Checkpoint, Failed, Point, Ready
+from forecasting.runs.workers import (
+    POLL_SECONDS,
+    JobFailed,
+    JobStopped,
+    ShouldStop,
+    Worker,
+    WorkerLost,
+    checked,
+)
+
+try:
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+except ImportError:
+    raise InputError('A cluster needs Ray. Install it with: pip install ".[ray]"') from None
+
+CORES_PER_TASK = 2
+TRIES = 3
+STOP_GRACE_SECONDS = 2.0
+
+
+class RayWorkers:
+    def __init__(self, address: str) -> None:
+        try:
+            ray.init(address, ignore_reinit_error=True, log_to_driver=False, logging_level="error")
+        except (ConnectionError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"No Ray cluster answers at '{address}' ({error}). Start one with `ray start "
+                "--head`, and give the address that it prints."
+            ) from None
+
+    @property
+    def size(self) -> int:
+        resources = ray.cluster_resources()
+        return max(1, int(resources.get("GPU") or resources.get("CPU", 0) // _cores()))
+
+    def warm_up(self) -> None:
+        """Ray starts processes where it places tasks."""
+
+    def devices(self, wait: bool = True) -> Ready:
+        gpus = int(ray.cluster_resources().get("GPU", 0))
+        reason = "" if gpus else "The Ray cluster has no node with a GPU."
+        return Ready(tuple(f"cluster GPU {number}" for number in range(gpus)), reason)
+
+    def run(self, job: Any, should_stop: ShouldStop) -> Generator[Any, None, None]:
+        """A lost task starts again elsewhere. Its seed repeats it, so only news is passed on.
+
+        Ray's own retry would replay by position, and curve points depend on the clock.
+        """
+        reached = {Point: -1, Checkpoint: -1}
+        for _ in range(TRIES):
+            try:
+                for event in self._attempt(job, should_stop):
+                    if type(event) in reached:
+                        if event.step <= reached[type(event)]:
+                            continue
+                        reached[type(event)] = event.step
+                    yield event
+                return
+            except ray.exceptions.RayError as error:
+                lost = error
+        raise WorkerLost(f"The cluster lost this run {TRIES} times ({type(lost).__name__}).")
+
+    def _attempt(self, job: Any, should_stop: ShouldStop) -> Generator[Any, None, None]:
+        device = job.training.device if hasattr(job, "training") else "auto"
+        gpus = int(device != "cpu" and bool(self.devices().gpus))
+        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+        flag = ray.remote(num_cpus=0, scheduling_strategy=here)(_StopFlag).remote()
+        task = ray.remote(num_cpus=_cores(), num_gpus=gpus, max_retries=0, max_calls=0)(_serve)
+        events = task.remote(job, flag, _cores())
+        deadline = None
+        try:
+            while True:
+                if deadline is None and should_stop():
+                    flag.raise_it.remote()
+                    deadline = time.monotonic() + STOP_GRACE_SECONDS
+                if deadline and time.monotonic() > deadline:
+                    raise JobStopped
+                if ray.wait([events], timeout=POLL_SECONDS)[0]:
+                    if (reference := next(events, None)) is None:
+                        return
+                    yield checked(ray.get(reference), stopping=deadline is not None)
+        finally:
+            ray.cancel(events)
+
+
+def _cores() -> int:
+    """What a task asks for, which the smallest node with any cores must be able to give."""
+    offers = [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]
+    return int(min([CORES_PER_TASK, *filter(None, offers)]))
+
+
+class _StopFlag:
+    raised = False
+
+    def raise_it(self) -> None:
+        self.raised = True
+
+    def is_raised(self) -> bool:
+        return self.raised
+
+
+@cache
+def _node_worker(cores: int, gpus: str | None) -> Worker:
+    """Kept between tasks, with what it has compiled. It inherits the GPUs that Ray assigned."""
+    return Worker({"LOOKBACK_THREADS": str(cores)})
+
+
+def _serve(job: Any, flag: Any, cores: int) -> Generator[Any, None, None]:
+    key = (cores, os.environ.get("CUDA_VISIBLE_DEVICES"))
+    if not _node_worker(*key).alive:
+        _node_worker.cache_clear()
+    try:
+        with closing(
+            _node_worker(*key).run(job, lambda: ray.get(flag.is_raised.remote()))
+        ) as events:
+            yield from events
+    except WorkerLost:
+        raise
+    except (JobFailed, JobStopped) as error:
+        yield Failed(str(error))

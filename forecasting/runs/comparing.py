@@ -1,0 +1,112 @@
+"""The table of runs. Only runs with the same targets are ranked together, on validation."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache, reduce
+
+import numpy as np
+
+from forecasting.errors import InputError
+from forecasting.evaluation.verdicts import skill
+from forecasting.experiment.fields import spelled
+from forecasting.runs.run import Run
+from forecasting.windows.layout import Layout
+
+
+@dataclass(frozen=True)
+class Row:
+    run: Run
+    state: str  # the run's, or "damaged"
+    validation: float | None = None
+    spread: tuple[float, float] | None = None  # the lowest and highest seed
+    over_naive: float | None = None
+    over_best: float | None = None
+    seconds: float | None = None
+    device: str = ""
+    group: int | None = None
+    shared_validation: float | None = None  # on the targets that the whole group shares
+    rank: int | None = None
+
+    @property
+    def model(self) -> str:
+        plan, model = self.run.plan, self.run.experiment.model
+        kind = (
+            "backtest" if plan.backtest else "search" if plan.search else "refit" * bool(plan.refit)
+        )
+        seeds = plan.experiment.training.seeds
+        size = spelled(getattr(model, "units", getattr(model, "baseline", "")))
+        parts = [f"{model.label} {size}".strip(), f"mean of {seeds}" * (seeds > 1), kind]
+        return ", ".join(filter(None, parts))
+
+    @property
+    def window(self) -> str:
+        window = self.run.experiment.window
+        return f"{window.lookback} / {window.step} / {window.delay} / {window.horizon}"
+
+
+def overview(runs: list[Run]) -> list[Row]:
+    """One row for each run, in the same order. A damaged run gets a row that says so."""
+    rows = {run.id: _row(run) for run in runs}
+    groups: dict[tuple[object, ...], list[Run]] = {}
+    for run in runs:
+        if rows[run.id].validation is not None:
+            groups.setdefault(_targets(run), []).append(run)
+    for number, group in enumerate(groups.values(), 1):
+        shared = shared_errors(tuple(group))
+        order = sorted(shared, key=lambda run_id: shared[run_id])
+        for run in group:
+            rank = order.index(run.id) + 1 if run.id in shared and len(order) > 1 else None
+            rows[run.id] = replace(
+                rows[run.id], group=number, shared_validation=shared.get(run.id), rank=rank
+            )
+    return list(rows.values())
+
+
+def comparable(runs: list[Run]) -> bool:
+    return len({_targets(run) for run in runs}) == 1
+
+
+@lru_cache(maxsize=64)
+def shared_errors(group: tuple[Run, ...]) -> dict[str, float]:
+    """Each run's validation MAE over the windows that all have. One scored on a sample sits out."""
+    arrays = {}
+    for run in group:
+        if run.scores and not run.scores.sampled:
+            try:
+                arrays[run.id] = run.folder.read_arrays("validation.npz")
+            except InputError:
+                continue
+    if not arrays:
+        return {}
+    shared = reduce(np.intersect1d, (stored["origins"] for stored in arrays.values()))
+    if not len(shared):
+        return {}
+    return {
+        run_id: float(stored["errors"][stored["origins"].searchsorted(shared)].mean())
+        for run_id, stored in arrays.items()
+    }
+
+
+def _targets(run: Run) -> tuple[object, ...]:
+    layout = Layout(run.experiment.window, run.setup.rows)
+    return run.setup.data_hash, layout.bounds["validation"], *layout.target_offsets.tolist()
+
+
+def _row(run: Run) -> Row:
+    try:
+        result, scores = run.result, run.scores
+        if result is None:
+            return Row(run, run.state)
+        row = Row(run, run.state, seconds=result.seconds, device=result.device)
+        if scores is None or scores.mae.validation is None:
+            return row
+        _targets(run)
+    except InputError:
+        return Row(run, "damaged")
+    error, seeds = scores.mae.validation, result.member_validation
+    return replace(
+        row,
+        validation=error,
+        spread=(min(seeds), max(seeds)) if seeds[1:] else None,
+        over_naive=skill(error, scores.validation_mae("naive") or 0),
+        over_best=skill(error, scores.validation_mae(scores.best_baseline) or 0),
+    )

@@ -1,0 +1,76 @@
+"""How long a run will take, from its size and from how this machine did before."""
+
+import statistics
+from contextlib import suppress
+from dataclasses import dataclass
+
+from forecasting.errors import InputError
+from forecasting.experiment.experiment import Experiment
+from forecasting.experiment.layers import Recurrent
+from forecasting.experiment.models import Baseline
+from forecasting.runs.describing import network_of
+from forecasting.runs.loading import baselines_for
+from forecasting.runs.run import Run
+from forecasting.runs.training import TRAINING_SAMPLE, VALIDATION_SAMPLE
+
+# Measured on two processor cores; a machine's own runs then correct them.
+FLOPS_PER_SECOND = 60e9
+SECONDS_PER_ACTIVATION = 1e-9
+SECONDS_PER_LOOP_TURN = 12e-6
+SECONDS_PER_STEP = 1e-3
+COMPILE_SECONDS_PER_LAYER = 1.2
+SECONDS_PER_TREE = 0.03
+RUNS_TO_LEARN_FROM = 5
+
+
+@dataclass(frozen=True)
+class Progress:
+    share: float
+    seconds_left: float | None
+
+
+def reference_seconds(experiment: Experiment) -> float:
+    """For a run that does not stop early."""
+    if isinstance(experiment.model, Baseline):
+        return 1.0
+    training, network = experiment.training, network_of(experiment)
+    if network is None:
+        trees = training.epochs * getattr(experiment.model, "rounds", 1) * experiment.window.horizon
+        return 2 + training.seeds * trees * SECONDS_PER_TREE
+    counts = {split: len(o) for split, o in baselines_for(experiment).windows.origins.items()}
+    loops = sum(isinstance(layer, Recurrent) for layer in network.layers)
+    window = network.flops / FLOPS_PER_SECOND + network.activations * SECONDS_PER_ACTIVATION
+    step = 3 * window * min(training.batch_size, counts["train"]) + SECONDS_PER_STEP
+    step += loops * experiment.window.samples * SECONDS_PER_LOOP_TURN
+    sample = min(VALIDATION_SAMPLE, counts["validation"]) + min(TRAINING_SAMPLE, counts["train"])
+    epoch = training.epoch_steps(counts["train"]) * step + sample * window
+    scoring = (counts["validation"] + counts["test"]) * window
+    compiling = COMPILE_SECONDS_PER_LAYER * (1 + loops)
+    return compiling + training.seeds * (training.epochs * epoch + scoring)
+
+
+def estimate(experiment: Experiment, earlier: list[Run]) -> float:
+    """Seconds, corrected by how the latest runs of some length compared with their estimates."""
+    ratios = []
+    for run in [r for r in earlier if r.state == "finished"][: 4 * RUNS_TO_LEARN_FROM]:
+        with suppress(InputError):
+            result = run.result
+            if result and result.ending == "finished" and result.seconds > 3 and not run.plan.refit:
+                ratios.append(result.seconds / run.setup.reference_seconds)
+    pace = statistics.median(ratios[:RUNS_TO_LEARN_FROM]) if ratios else 1.0
+    return pace * reference_seconds(experiment)
+
+
+def progress(run: Run) -> Progress:
+    points = run.folder.curves()
+    if not points:
+        return Progress(0.0, None)
+    last = points[-1]
+    total = max(1, last.total_steps) * run.experiment.training.seeds
+    done = last.member * last.total_steps + last.step
+    # The first steps include compiling, so the pace is taken from those after them.
+    moving = [point for point in points if point.member == last.member and point.step]
+    if len(moving) < 2:
+        return Progress(done / total, None)
+    pace = (last.seconds - moving[0].seconds) / (last.step - moving[0].step)
+    return Progress(done / total, pace * (total - done))

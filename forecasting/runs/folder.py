@@ -1,0 +1,107 @@
+"""A run's files. Each is written whole and then renamed, or only ever appended to."""
+
+import io
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+from zipfile import BadZipFile
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from forecasting.errors import InputError
+from forecasting.experiment.jobs import Weights
+from forecasting.runs.records import CurvePoint, Result, Setup
+
+Record = TypeVar("Record", bound=BaseModel)
+
+
+class DamagedRun(InputError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"The file {path.name} of run {path.parent.name} is damaged or missing. "
+            "Train again with the run's settings, or delete it."
+        )
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    def setup(self) -> Setup | None:
+        return self.read("setup.json", Setup)
+
+    def result(self) -> Result | None:
+        return self.read("result.json", Result)
+
+    def curves(self) -> list[CurvePoint]:
+        return self.read_lines("curves.jsonl", CurvePoint)
+
+    def weights(self, prefix: str = "weights") -> list[Weights]:
+        """The best weights of each seed so far."""
+        count = len(list(self.path.glob(f"{prefix}-*.npz")))
+        return [self.read_arrays(f"{prefix}-{member}.npz") for member in range(count)]
+
+    def save_weights(self, member: int, weights: Weights, prefix: str = "weights") -> None:
+        self.write_arrays(f"{prefix}-{member}.npz", weights)
+
+    def read(self, name: str, kind: type[Record]) -> Record | None:
+        try:
+            return kind.model_validate_json((self.path / name).read_bytes())
+        except FileNotFoundError:
+            return None
+        except (OSError, ValidationError):
+            raise DamagedRun(self.path / name) from None
+
+    def write(self, name: str, record: BaseModel) -> None:
+        self._replace(name, record.model_dump_json().encode())
+
+    def read_lines(self, name: str, kind: type[Record]) -> list[Record]:
+        """The whole lines; one that is still being written, or was cut off, is passed over."""
+        records = []
+        with suppress(OSError):
+            for line in (self.path / name).read_bytes().splitlines():
+                with suppress(ValidationError):
+                    records.append(kind.model_validate_json(line))
+        return records
+
+    def append(self, name: str, record: BaseModel) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        with (self.path / name).open("ab") as file:
+            # The line break comes first, so that a line cut off by a crash cannot spoil the next.
+            file.write(b"\n" + record.model_dump_json().encode())
+
+    def read_arrays(self, name: str) -> dict[str, np.ndarray]:
+        try:
+            with np.load(io.BytesIO((self.path / name).read_bytes()), allow_pickle=False) as arrays:
+                return dict(arrays)
+        except (OSError, ValueError, EOFError, BadZipFile):
+            raise DamagedRun(self.path / name) from None
+
+    def write_arrays(self, name: str, arrays: dict[str, np.ndarray]) -> None:
+        content = io.BytesIO()
+        np.savez(content, allow_pickle=False, **arrays)
+        self._replace(name, content.getvalue())
+
+    def size(self) -> int:
+        with suppress(OSError):
+            return sum(file.stat().st_size for file in self.path.iterdir())
+        return 0
+
+    def delete(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def _replace(self, name: str, content: bytes) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        draft = self.path / f"{name}.part"
+        try:
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self.path / name)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,155 @@
+"""A run's forecast beyond the end of its data, or of a newer file."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from forecasting.data import sources
+from forecasting.data.choices import NeedsChoice
+from forecasting.data.series import Series
+from forecasting.errors import InputError
+from forecasting.evaluation.forecaster import Forecaster
+from forecasting.evaluation.intervals import DEFAULT_LEVEL, LEVELS, Interval, windows_needed
+from forecasting.experiment.jobs import Floats, Integers, Weights
+from forecasting.experiment.models import Baseline, BoostedTrees
+from forecasting.runs.loading import restore, series_for
+from forecasting.runs.predictions import forecaster_of
+from forecasting.runs.run import Run
+from forecasting.runs.training import Trainer
+from forecasting.runs.workers import Workers, answer
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    table: pd.DataFrame  # time, forecast, lower, upper; the bounds are NaN without an interval
+    forecaster: Forecaster
+    origin: int
+    level: int
+    interval: Interval | None
+    notes: tuple[str, ...]
+
+
+def forecast(
+    run: Run, workers: Workers, data: str | None = None, level: int = DEFAULT_LEVEL
+) -> Forecast:
+    """Forecast from the last observed target of `data`, by default the run's own source."""
+    if level not in LEVELS:
+        raise InputError(f"The level must be one of {', '.join(map(str, LEVELS))}, not {level}.")
+    weights = trained_weights(run)
+    series = _newer_series(run, data) if data else series_for(run.experiment)
+    forecaster = restore(run.experiment, run.setup.fitted, series)
+    origin = _last_origin(forecaster)
+    origins = np.array([origin])
+    values = forecaster.forecast(origins, _outputs(run, weights, forecaster, origins, workers))[0]
+    calibrated = run.plan.refit or run.scores
+    interval = calibrated.intervals.get(level) if calibrated else None
+    half_widths = np.array(interval.half_widths) if interval else np.nan
+    table = pd.DataFrame(
+        {
+            "time": series.stamps(forecaster.windows.layout.target_rows(origins)[0].tolist()),
+            "forecast": values,
+            "lower": np.maximum(values - half_widths, forecaster.baselines.floor),
+            "upper": values + half_widths,
+        }
+    )
+    notes = _notes(run, forecaster, origin, level, interval)
+    return Forecast(table, forecaster, origin, level, interval, notes)
+
+
+def trained_weights(run: Run) -> list[Weights]:
+    """One set for each seed; none for a baseline."""
+    if run.active:
+        raise InputError(f"Run {run.id} is still going. Wait for it, or stop it first.")
+    if run.plan.is_study:
+        raise InputError(f"{run.id} is a backtest or a search, and keeps no model. Train one.")
+    weights = run.folder.weights()
+    if not weights and not isinstance(run.experiment.model, Baseline):
+        raise InputError(f"Run {run.id} has no weights. {run.message} Train it again.")
+    return weights
+
+
+def _outputs(
+    run: Run, weights: list[Weights], forecaster: Forecaster, origins: Integers, workers: Workers
+) -> Floats:
+    """[windows, horizon] the mean output of the run's seeds."""
+    if not weights:
+        return np.zeros((len(origins), run.experiment.window.horizon))
+    # Boosted trees are grown again, from the rows that they were trained on.
+    own = forecaster_of(run) if isinstance(run.experiment.model, BoostedTrees) else forecaster
+    trainer = Trainer(run.plan, own, workers, initial=run.folder.weights("initial"))
+    table = forecaster.table()
+    jobs = [trainer.predict_job(k, member, table, origins) for k, member in enumerate(weights)]
+    return np.mean([answer(workers, job).outputs for job in jobs], axis=0)
+
+
+def _newer_series(run: Run, data: str) -> Series:
+    """Another file, read afresh; only what it cannot settle itself is taken from the run's."""
+    own = run.experiment.reading
+    kept = ("row_order", "where", "keep_sentinels", "resample", "aggregate")
+    stated = ("sheet", "encoding", "separator", "decimal", "time", "date_order")
+    reading = type(own)(**{key: getattr(own, key) for key in kept + stated})
+    try:
+        series = sources.load(data, reading)
+    except NeedsChoice as question:
+        settled = getattr(series_for(run.experiment).guessed, question.field)
+        if settled is None:
+            raise
+        series = sources.load(data, reading.changed(**{question.field: settled}))
+    step, trained_step = series.step.iso if series.step else None, run.setup.time_step
+    if step != trained_step:
+        raise InputError(
+            f"The run was trained on rows {trained_step or 'without times'} apart, and "
+            f"{series.name} has {step or 'no times'}. Give a file with the same time step."
+        )
+    categories = run.setup.fitted.preparation.categories
+    for name in run.experiment.window.features:
+        if name in series.labels and name not in categories:
+            raise InputError(f"'{name}' held numbers in training, and holds text in {series.name}.")
+    return series
+
+
+def _last_origin(forecaster: Forecaster) -> int:
+    windows = forecaster.windows
+    seen = np.flatnonzero(~np.isnan(windows.observed))
+    needed = windows.layout.first_origin + 1
+    if forecaster.correction.start == "seasonal":
+        needed = max(needed, forecaster.baselines.season or 0)
+    if not len(seen) or seen[-1] + 1 < needed:
+        raise InputError(
+            f"This run reads the last {needed:,} rows, and {windows.series.name} has "
+            f"{seen[-1] + 1 if len(seen) else 0:,} up to its last value of "
+            f"'{windows.window.target}'. Give a file with more history."
+        )
+    return int(seen[-1])
+
+
+def _notes(
+    run: Run, forecaster: Forecaster, origin: int, level: int, interval: Interval | None
+) -> tuple[str, ...]:
+    windows, notes = forecaster.windows, []
+    if blanks := windows.series.rows - 1 - origin:
+        notes.append(
+            f"The last {blanks:,} rows have no target, so the forecast starts from "
+            f"{windows.series.stamps([origin])[0]}."
+        )
+    rows = windows.layout.input_rows(np.array([origin]))[0]
+    if (share := np.isnan(windows.observed[rows[rows >= 0]]).mean()) > 0.5:
+        notes.append(f"{share:.0%} of the last window is missing and was filled from the past.")
+    if windows.history[origin] != windows.observed[origin]:
+        notes.append(
+            f"The last value, {windows.observed[origin]:g}, is far from all before it, and was "
+            "treated as missing."
+        )
+    if refit := run.plan.refit:
+        notes.append(
+            f"Refitted on all rows for the {max(refit.steps):,} steps that validation kept in run "
+            f"{refit.run}. The interval reuses that run's validation errors."
+        )
+    if interval is None:
+        calibrated = refit or run.scores
+        notes.append(
+            f"No interval: {level}% needs at least {windows_needed(level)} scored validation "
+            f"windows, and this run has {calibrated.validation_windows if calibrated else 0}."
+        )
+    return tuple(notes)

@@ -1,0 +1,52 @@
+"""From an experiment to its windows and baselines, remembered so that pages answer at once."""
+
+import hashlib
+import threading
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from forecasting.data import sources
+from forecasting.data.series import Series
+from forecasting.evaluation.baselines import Baselines
+from forecasting.evaluation.forecaster import Fitted, Forecaster
+from forecasting.experiment.experiment import Experiment
+from forecasting.experiment.window import Window
+from forecasting.windows.windowed import Windows
+
+CACHE_BYTES = 130e6
+
+
+def _size(baselines: Baselines) -> float:
+    """About what the entry holds once all is worked out; the newest always fits."""
+    windows = baselines.windows
+    return min(CACHE_BYTES, 1e6 + windows.series.rows * (4 * len(windows.window.features) + 64))
+
+
+@cached(
+    LRUCache(CACHE_BYTES, _size),
+    key=lambda series, window, row_order: (series.key, window),
+    condition=threading.Condition(),
+)
+def _baselines(series: Series, window: Window, row_order: bool) -> Baselines:
+    return Baselines(Windows(series, window, row_order))
+
+
+def series_for(experiment: Experiment) -> Series:
+    return sources.load(experiment.data, experiment.reading)
+
+
+def baselines_for(experiment: Experiment) -> Baselines:
+    """The experiment's baselines, and through `.windows` its windows."""
+    return _baselines(series_for(experiment), experiment.window, experiment.reading.row_order)
+
+
+def data_hash(windows: Windows) -> str:
+    """The SHA-256 of the target's values, which is the same however the file spells them."""
+    return hashlib.sha256(np.nan_to_num(windows.observed, nan=np.inf).tobytes()).hexdigest()
+
+
+def restore(experiment: Experiment, fitted: Fitted, series: Series) -> Forecaster:
+    """A run's forecaster over any series with its columns. Nothing is fitted again."""
+    windows = Windows(series, experiment.window, experiment.reading.row_order, fitted.preparation)
+    return Forecaster(Baselines(windows, fitted.baselines), experiment.model, fitted.correction)

@@ -1,0 +1,53 @@
+"""A run's forecasts for its held-out windows, beside what really happened."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from forecasting.errors import InputError
+from forecasting.evaluation.diagnosis import Predictions
+from forecasting.evaluation.forecaster import Forecaster
+from forecasting.evaluation.scores import HELD_OUT, HeldOut
+from forecasting.runs.loading import data_hash, restore, series_for
+from forecasting.runs.run import Run
+
+
+@lru_cache(maxsize=2)
+def forecaster_of(run: Run) -> Forecaster:
+    """The run's forecaster over the very data that it was trained on."""
+    forecaster = restore(run.experiment, run.setup.fitted, series_for(run.experiment))
+    if data_hash(forecaster.windows) != run.setup.data_hash:
+        raise InputError(
+            f"{run.data_name} has changed since run {run.id} was trained. Train it again."
+        )
+    return forecaster
+
+
+@lru_cache(maxsize=2)
+def predictions(run: Run, split: HeldOut) -> Predictions:
+    if run.scores is None:
+        raise InputError(f"Run {run.id} has no scored windows.")
+    arrays, forecaster = run.folder.read_arrays(f"{split}.npz"), forecaster_of(run)
+    origins = arrays["origins"]
+    values = forecaster.forecast(origins, arrays["outputs"])
+    return Predictions(forecaster.baselines, origins, values)
+
+
+def predictions_table(run: Run) -> pd.DataFrame:
+    """One row for each held-out target."""
+    frames = []
+    for split in HELD_OUT:
+        held_out = predictions(run, split)
+        rows, times = held_out.target_rows, held_out.windows.series.times
+        columns = {
+            "split": split,
+            "origin": np.repeat(held_out.origins, rows.shape[1]),
+            "rows ahead": (rows - held_out.origins[:, None]).ravel(),
+            "time": rows.ravel() if times is None else times[rows.ravel()],
+            "actual": held_out.actual.ravel(),
+            "forecast": held_out.values.ravel(),
+        }
+        rivals = {name: held_out.baseline(name).ravel() for name in held_out.baselines.names}
+        frames.append(pd.DataFrame(columns | rivals))
+    return pd.concat(frames, ignore_index=True)

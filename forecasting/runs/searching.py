@@ -1,0 +1,187 @@
+"""Which settings a search tries, and the targets that all of its trials are scored on."""
+
+import itertools
+import math
+import re
+from contextlib import suppress
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from forecasting.errors import InputError
+from forecasting.evaluation.folds import fold_windows
+from forecasting.experiment.experiment import Experiment
+from forecasting.experiment.fields import Field, fields
+from forecasting.experiment.jobs import Integers
+from forecasting.experiment.options import Options, check_names, flatten, with_options
+from forecasting.experiment.studies import Search
+from forecasting.experiment.training import Training
+from forecasting.experiment.window import Window
+from forecasting.runs.loading import series_for
+from forecasting.windows.layout import Layout
+from forecasting.windows.windowed import Windows
+
+GEOMETRY = ("lookback", "step", "delay", "min_history")
+WINDOW_SETTINGS = (*GEOMETRY, "features", "calendar", "lags", "rolling")
+MAX_GEOMETRIES = 200
+# Trials are proposed this many at a time, however many workers there are, so that a search
+# gives the same trials on a laptop and on a cluster.
+BATCH = 4
+ASKS_FOR_A_NEW_TRIAL = 50
+
+
+def searchable(experiment: Experiment) -> list[str]:
+    """The settings that can vary while the targets stay the same."""
+    window = [name for name in WINDOW_SETTINGS if name != "step" or experiment.window.horizon == 1]
+    model = [name for name, field in fields(type(experiment.model)).items() if not field.nested]
+    return [*window, *model, *(name for name in Training.model_fields if name != "device")]
+
+
+def suggested_values(experiment: Experiment, name: str) -> tuple[Any, ...]:
+    """A sensible range around the present value, logarithmic for sizes."""
+    window, present = experiment.window, flatten(experiment)[name]
+    if name == "lookback":
+        longest = min(2 * window.lookback, max(2, searched_rows(experiment) // 5))
+        shortest = min(longest, max(2 * window.step, longest // 32, window.min_history or 1))
+        return tuple(np.unique(np.geomspace(shortest, longest, 5).round().astype(int)).tolist())
+    if name == "features":
+        return tuple(dict.fromkeys([(window.target,), window.features]))
+    if name == "units":
+        return tuple((width,) * max(1, len(present)) for width in (8, 16, 32, 64))
+    if name.endswith("dropout"):
+        return (0.0, 0.1, 0.3)
+    if isinstance(present, bool):
+        return (False, True)
+    if isinstance(present, int):
+        return tuple(sorted({max(1, present // 4), max(1, present // 2), present, 2 * present}))
+    if isinstance(present, float):
+        return tuple(float(f"{present * factor:.1g}") for factor in (0.1, 0.3, 1, 3))
+    return _fields(experiment)[name].choices or (present,)
+
+
+def typed_values(experiment: Experiment, name: str, text: str) -> tuple[Any, ...]:
+    """Values between semicolons, or commas for a setting that is no list; suggestions for none."""
+    _check_searchable(experiment, name)
+    if not text.strip():
+        return suggested_values(experiment, name)
+    field = _fields(experiment)[name]
+    items = text.split(";") if field.kind == "array" else re.split("[;,]", text)
+    return tuple(field.parse(item.strip()) for item in items if item.strip())
+
+
+def _fields(experiment: Experiment) -> dict[str, Field]:
+    return fields(Window) | fields(type(experiment.model)) | fields(Training)
+
+
+def _check_searchable(experiment: Experiment, name: str) -> None:
+    check_names({name: None} | flatten(experiment))
+    if name not in searchable(experiment):
+        raise InputError(
+            f"{name} cannot vary, since all trials must share one model and the same targets. "
+            f"Vary one of {', '.join(searchable(experiment))}."
+        )
+
+
+def default_space(experiment: Experiment) -> dict[str, tuple[Any, ...]]:
+    usual = ("lookback", "units", "width", "leaves", "recurrent_dropout", "learning_rate")
+    names = [name for name in usual if name in searchable(experiment)]
+    return {name: suggested_values(experiment, name) for name in names}
+
+
+def checked_space(experiment: Experiment, space: dict[str, Any]) -> dict[str, tuple[Any, ...]]:
+    """The space with every value validated, and each only once."""
+    for name in space:
+        _check_searchable(experiment, name)
+    if math.prod(len(space[name]) for name in GEOMETRY if name in space) > MAX_GEOMETRIES:
+        raise InputError(f"A search takes at most {MAX_GEOMETRIES} shapes of window. Give fewer.")
+    return {
+        name: tuple(dict.fromkeys(flatten(with_options(experiment, **{name: v}))[name] for v in vs))
+        for name, vs in space.items()
+    }
+
+
+def search_of(
+    experiment: Experiment, space: dict[str, Any] | None = None, **settings: Any
+) -> Search:
+    """A validated search, over the usual settings unless a space is given."""
+    space = checked_space(experiment, space or default_space(experiment))
+    return Search.checked({"space": space, **settings})
+
+
+def searched_rows(experiment: Experiment) -> int:
+    """The rows before the test split; a search touches no others."""
+    return Layout(experiment.window, series_for(experiment).rows).bounds["test"].start
+
+
+def trial_folds(experiment: Experiment, search: Search, options: Options) -> list[Experiment]:
+    trial = with_options(experiment, **options)
+    windows = fold_windows(trial.window, searched_rows(experiment), search.folds)
+    return [trial.changed(window=window) for window in windows]
+
+
+def shared_targets(experiment: Experiment, search: Search) -> Integers:
+    """The first target rows that every shape of window in the space can be scored on."""
+    varied = {name: search.space[name] for name in GEOMETRY if name in search.space}
+    series, scorable = series_for(experiment), []
+    for values in itertools.product(*varied.values()):
+        with suppress(InputError):  # A shape that does not fit fails as a trial, with its reason.
+            folds = trial_folds(experiment, search, dict(zip(varied, values, strict=True)))
+            rows = [Windows(series, f.window).origins["test"] + f.window.delay for f in folds]
+            scorable.append(np.concatenate(rows))
+    if not scorable:
+        raise InputError(
+            "None of these windows fits the folds. Use fewer folds or shorter windows."
+        )
+    return reduce(np.intersect1d, scorable)
+
+
+def trial_count(search: Search) -> int:
+    combinations = math.prod(map(len, search.space.values()))
+    return min(combinations, 500 if search.method == "sweep" else search.trials)
+
+
+def propose(
+    search: Search, seed: int, earlier: list[tuple[Options, float | None]]
+) -> list[Options]:
+    """The next batch of trials. It depends only on its arguments, so a search can be resumed."""
+    wanted = min(BATCH, trial_count(search) - len(earlier))
+    if search.method == "sweep":
+        combinations = itertools.product(*search.space.values())
+        batch = itertools.islice(combinations, len(earlier), len(earlier) + wanted)
+        return [dict(zip(search.space, values, strict=True)) for values in batch]
+    return _ask_optuna(search, seed + len(earlier), earlier, wanted)
+
+
+def _ask_optuna(
+    search: Search, seed: int, earlier: list[tuple[Options, float | None]], wanted: int
+) -> list[Options]:
+    import optuna  # Slow to import.
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    # Optuna sees positions in each list; sizes keep their order, and words have none.
+    positions: dict[str, Any] = {
+        name: optuna.distributions.CategoricalDistribution(range(len(values)))
+        if isinstance(values[0], str)
+        else optuna.distributions.IntDistribution(0, len(values) - 1)
+        for name, values in search.space.items()
+    }
+    random = optuna.samplers.RandomSampler(seed)
+    bayesian = optuna.samplers.TPESampler(seed=seed, n_startup_trials=BATCH)
+    study = optuna.create_study(sampler=random if search.method == "random" else bayesian)
+    for options, error in earlier:
+        params = {name: search.space[name].index(value) for name, value in options.items()}
+        value = math.inf if error is None else error
+        study.add_trial(
+            optuna.trial.create_trial(params=params, distributions=positions, value=value)
+        )
+    tried, batch = [options for options, _ in earlier], []
+    for ask in range(wanted * ASKS_FOR_A_NEW_TRIAL):
+        if ask == 4 * wanted:  # It keeps proposing what has been tried.
+            study.sampler = random
+        options = {name: search.space[name][k] for name, k in study.ask(positions).params.items()}
+        if options not in tried + batch:
+            batch.append(options)
+        if len(batch) == wanted:
+            break
+    return batch

@@ -1,0 +1,128 @@
+"""The index arithmetic of windows. The picture, the batches and the baselines all use it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from forecasting.errors import InputError
+from forecasting.experiment.jobs import Integers
+from forecasting.experiment.window import Window
+
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+SPLIT_NAMES = {"train": "training", "validation": "validation", "test": "test"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    window: Window
+    rows: int
+
+    @cached_property
+    def input_offsets(self) -> Integers:
+        """[samples] rows relative to the origin, oldest first, ending at 0."""
+        return np.arange(1 - self.window.samples, 1) * self.window.step
+
+    @cached_property
+    def target_offsets(self) -> Integers:
+        """[horizon] rows relative to the origin."""
+        return self.window.delay + np.arange(self.window.horizon) * self.window.step
+
+    @property
+    def reach(self) -> int:
+        """Rows from the origin to the last target."""
+        return int(self.target_offsets[-1])
+
+    @property
+    def first_origin(self) -> int:
+        unpadded = -int(self.input_offsets[0])
+        return min(self.window.min_history - 1, unpadded) if self.window.min_history else unpadded
+
+    @cached_property
+    def bounds(self) -> dict[Split, range]:
+        """The rows of each split."""
+        train, validation, _ = self.window.split
+        first, end = self.window.span or (0, self.rows)
+        cuts = self.window.cuts or (
+            self.rows * train // 100,
+            self.rows * (train + validation) // 100,
+        )
+        edges = (first, *cuts, end)
+        return {split: range(edges[k], edges[k + 1]) for k, split in enumerate(SPLITS)}
+
+    def input_rows(self, origins: Integers) -> Integers:
+        """[windows] -> [windows, samples]. A negative row is padding."""
+        return origins[:, None] + self.input_offsets
+
+    def target_rows(self, origins: Integers) -> Integers:
+        """[windows] -> [windows, horizon]."""
+        return origins[:, None] + self.target_offsets
+
+    def origins(self, split: Split) -> Integers:
+        """Every origin whose targets all lie in the split."""
+        rows = self.bounds[split]
+        first = max(self.first_origin, rows.start - self.window.delay)
+        return np.arange(first, rows.stop - self.reach)
+
+    def check_fit(self) -> None:
+        """Refuse a setting that leaves a split without windows, saying what would fit."""
+        window = self.window
+        if window.cuts and max(*window.cuts, *(window.span or ())) > self.rows:
+            raise InputError(
+                f"The cuts at rows {window.cuts[0]:,} and {window.cuts[1]:,} do not fit a series "
+                f"of {self.rows:,} rows. Use a split in percent."
+            )
+        for split, share in zip(SPLITS, window.split, strict=True):
+            wanted = len(self.bounds[split]) if window.cuts else share
+            if wanted and not len(self.origins(split)):
+                raise InputError(
+                    f"The {SPLIT_NAMES[split]} split is too short: it has "
+                    f"{len(self.bounds[split]):,} rows, {self._what_fits(split)}"
+                )
+
+    def _what_fits(self, split: Split) -> str:
+        window, rows = self.window, self.bounds[split]
+        target_span = self.reach - window.delay + 1
+        if not rows:
+            return "since the series is so short. Give it a larger share, or use more data."
+        if len(rows) < target_span:
+            horizon = (len(rows) - 1) // window.step + 1
+            return (
+                f"and one window's targets span {target_span:,}. A horizon of at most {horizon:,} "
+                "would fit, or give this split a larger share."
+            )
+        history = "minimum history" if window.min_history else "lookback"
+        room = rows.stop - self.reach
+        spare_delay = rows.stop - self.first_origin - target_span
+        remedies = [f"a {history} of at most {room:,}"] if room >= 1 else []
+        remedies += [f"a delay of at most {spare_delay:,}"] if spare_delay >= 1 else []
+        remedy = " or ".join(remedies) or f"a {history} and a delay that add up to {rows.stop:,}"
+        needed = self.first_origin + self.reach + 1
+        return f"and one window with its targets needs {needed:,}. It would fit with {remedy}."
+
+    def keras_arguments(self) -> dict[str, int]:
+        """The same windows for `timeseries_dataset_from_array`, without padding.
+
+        Keras pairs a window with the target at the index of its first row, so `target_shift`,
+        which textbooks call the delay, counts from there.
+        """
+        return {
+            "sequence_length": self.window.samples,
+            "sampling_rate": self.window.step,
+            "target_shift": self.window.delay - int(self.input_offsets[0]),
+        }
+
+
+def spread(origins: Integers, most: int) -> Integers:
+    """At most this many of the origins, evenly spread, with the first and the last."""
+    if len(origins) <= most:
+        return origins
+    return origins[np.linspace(0, len(origins) - 1, most).round().astype(int)]
+
+
+def in_chunks(origins: Integers, width: int) -> list[Integers]:
+    """Pieces small enough that an array of [piece, width] stays in the processor's cache."""
+    size = max(64, 2**17 // width)
+    return [origins[start : start + size] for start in range(0, max(len(origins), 1), size)]
