@@ -51,9 +51,10 @@ def cached(key: str, read: Callable[[], Series]) -> Series:
                 _recent.move_to_end(key)
                 return _recent[key]
         path = home() / "cache" / f"{key}-{_reader_version()}.arrow"
-        try:
+        series = None
+        with suppress(OSError, ValueError):  # never saved, or damaged
             series = _open(path)
-        except (OSError, ValueError):
+        if series is None:
             series = read()
             if WORTH_SAVING_BYTES <= _size(series) <= DISK_BYTES:
                 with suppress(OSError):  # a full disk costs only speed

@@ -1,29 +1,172 @@
-"""From a file's bytes to a series."""
+"""From a file's bytes to a series. Each stage has a module; this is their order."""
 
-import io
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from forecasting.data.series import Series, TimeStep
+from forecasting.data import placing, rows
+from forecasting.data.choices import Choices, NeedsChoice
+from forecasting.data.columns import Columns, read_columns
+from forecasting.data.delimited import text_columns
+from forecasting.data.layout import find_table, no_numbers
+from forecasting.data.limits import check_shape
+from forecasting.data.long import one_series, rows_where
+from forecasting.data.ordering import Ordered, put_in_order
+from forecasting.data.resampling import resample
+from forecasting.data.sentinels import without_sentinels
+from forecasting.data.series import Series
+from forecasting.data.spacing import find_spacing
+from forecasting.data.stamps import NO_TIME, Stamps
+from forecasting.data.stored_tables import parquet_table, sheet_columns
+from forecasting.data.table import Report, Table
+from forecasting.data.time_columns import find_time, read_time
 from forecasting.data.unpacking import unpack
+from forecasting.data.wide import period_columns, turn, unfold
+from forecasting.data.wording import counted, listed, quoted
+from forecasting.errors import InputError
 from forecasting.experiment.reading import Reading
 
 
 def read(content: bytes, reading: Reading, dates: tuple[str, str] | None = None) -> Series:
-    """Reads a clean CSV whose first column is the time."""
-    frame = pd.read_csv(io.BytesIO(unpack(content, None).content))
-    text = frame.pop(frame.columns[0])
-    form = "%d.%m.%Y %H:%M:%S" if "." in text[0] else "%b-%y" if text[0][0].isalpha() else "ISO8601"
-    frame.index = pd.DatetimeIndex(pd.to_datetime(text, format=form))
-    gap = frame.index.to_series().diff().median()
-    step = TimeStep("P1M") if gap.days > 27 else TimeStep.of_length(gap.value // 1000)
-    values = frame.select_dtypes("number").astype(float)
-    labels = frame.drop(columns=values.columns).astype("category")
-    if not reading.row_order:
-        values = values.mask(values == -9999).groupby(level=0).mean()
-        values = values.asfreq("MS" if step.months else gap)
-        values = values.loc[dates[0] : dates[1]] if dates else values
-        labels = labels[~labels.index.duplicated()].reindex(values.index)
-    times, target = pd.DatetimeIndex(values.index), values.columns[0]
-    values, labels = values.reset_index(drop=True), labels.reset_index(drop=True)
-    return Series("", "", values, labels, times, step, target)
+    """The series in a file, still without its key and name. `dates` cuts it to a data set."""
+    if reading.row_order and reading.resample:
+        raise InputError("--resample places rows by time, so leave out --row-order.")
+    report = Report()
+    table, sheets = _table(content, reading, report)
+    where = reading.where
+    if period_columns(table.names):
+        table, where = turn(table.take(rows_where(table, where)), report), ()
+    else:
+        table = unfold(table, report)
+    check_shape(len(table), len(table.names))
+    names = tuple(table.names)
+    table, stamps = _data_rows(table, reading, report)
+    keep, ids = one_series(table, stamps and stamps.clock, where, report)
+    table = table.take(keep).without(list(ids))
+
+    ordered = None
+    if stamps:
+        ranges = [(reading.since, reading.until), dates or (None, None)]
+        ordered = put_in_order(stamps.take(keep), ranges, reading.row_order, report)
+        table = table.take(ordered.rows)
+    elif reading.since or reading.until:
+        raise InputError("--since and --until need times. Name the file's with --time.")
+    columns = read_columns(table, ordered is not None, reading.decimal, report)
+    del table  # the file's text is the largest thing in memory
+    series, events = _series(columns, ordered, reading, report)
+    if reading.resample:
+        series = resample(series, reading.resample, reading.aggregate, events, report)
+    report.guessed["where"] = report.guessed["where"] or reading.where
+    return replace(
+        series,
+        notes=tuple(report.notes),
+        guessed=reading.changed(**report.guessed),
+        choices=Choices(sheets, ids, names),
+    )
+
+
+def _table(content: bytes, reading: Reading, report: Report) -> tuple[Table, tuple[str, ...]]:
+    file = unpack(content, reading.sheet)
+    sheets = file.members
+    if file.kind == "parquet":
+        table = parquet_table(file.content)
+    else:
+        if file.kind == "workbook":
+            cells, own = sheet_columns(file.content, None if sheets else reading.sheet, report)
+            sheets = sheets or own
+        else:
+            cells = text_columns(file.content, reading, report)
+        table = find_table(cells, reading.header_line, report)
+    if file.member:
+        report.guessed["sheet"] = file.member
+        report.notes.append(f"Read {quoted(file.member)}, one of {len(sheets)} files (--sheet).")
+    if not len(table) or not table.names:
+        raise no_numbers(1)
+    return table, sheets
+
+
+def _data_rows(table: Table, reading: Reading, report: Report) -> tuple[Table, Stamps | None]:
+    """The rows that are data, without the time columns, and their times if there are any."""
+    if not len(table):
+        raise no_numbers(2)
+    names = find_time(table) if reading.time is None else list(reading.time)
+    if unknown := [name for name in names if name not in table.cells]:
+        message = f"The file has no column {listed(unknown)}. Give --time some of"
+        raise NeedsChoice(f"{message} {listed(table.names, 12)}.", "time", table.names)
+    stamps = read_time(table, names, reading.date_order, report) if names else None
+    if stamps and reading.time is None and (stamps.clock == NO_TIME).all():
+        names, stamps = [], None  # such as days without a year
+    report.guessed["time"] = tuple(names)
+    if stamps:
+        keep = rows.timed_rows(table, stamps, names, report)
+    else:
+        report.notes.append("No column is read as the time, so rows are taken in order (--time).")
+        keep = rows.untimed_rows(table, report)
+    table = table.take(keep)
+    if not len(table):
+        raise no_numbers(2)
+    rows.check_overflow(table)
+    return table.without(names), stamps and stamps.take(keep)
+
+
+def _series(
+    columns: Columns, ordered: Ordered | None, reading: Reading, report: Report
+) -> tuple[Series, bool]:
+    """The series, and whether its rows sum up events rather than hold readings."""
+    values, labels = columns.values, columns.labels
+    if ordered and not reading.row_order:
+        values, labels, ordered = _without_empty_ends(columns, ordered, report)
+    if not (reading.row_order or reading.keep_sentinels):
+        values = without_sentinels(values, report)
+    count = len(values[columns.target])
+    if count < 2 or (ordered and np.ptp(ordered.clock) == 0):
+        raise InputError(
+            "The file has data for only one time, and a series needs at least two. If another "
+            "column holds the time, name it with --time."
+        )
+    times, step, events, positions = None, None, False, np.arange(count)
+    if ordered:
+        spacing = find_spacing(np.sort(ordered.clock, kind="stable"))
+        times, step = pd.DatetimeIndex(ordered.clock.astype("M8[us]")), spacing.step
+    if ordered and not reading.row_order:
+        times, positions = placing.grid_of(spacing, ordered.clock, len(values), report)
+        events = spacing.irregular or placing.mostly_repeats(positions)
+        rule, count = reading.aggregate if events else "mean", len(times)
+        placing.note_repeats(positions, rule, report)
+        for name in values:
+            values[name] = placing.merged(values[name], positions, count, rule)
+        labels = {name: placing.merged_label(labels[name], positions, count) for name in labels}
+    offsets = {}
+    if ordered and ordered.offsets is not None:
+        changes = np.flatnonzero(np.diff(ordered.offsets, prepend=ordered.offsets[0] - 1))
+        offsets = {int(positions[row]): int(ordered.offsets[row]) for row in changes}
+    series = Series(
+        key="",
+        name="",
+        values=pd.DataFrame(values, copy=False),
+        labels=pd.DataFrame(labels, index=pd.RangeIndex(count)),
+        times=times,
+        step=step,
+        default_target=columns.target,
+        units=columns.units,
+        utc_offsets=tuple(offsets.items()),
+        steady_offset=ordered.steady_offset if ordered else None,
+    )
+    return series, events
+
+
+def _without_empty_ends(
+    columns: Columns, ordered: Ordered, report: Report
+) -> tuple[dict[str, np.ndarray], dict[str, pd.Categorical], Ordered]:
+    """Exports often list times that have no values yet, and a forecast should start before them."""
+    filled = np.flatnonzero(~np.logical_and.reduce([np.isnan(v) for v in columns.values.values()]))
+    keep = slice(filled[0], filled[-1] + 1)
+    if cut := len(ordered.clock) - len(ordered.clock[keep]):
+        report.notes.append(f"Left out {counted(cut, 'row')} with no values at the start or end.")
+    offsets = None if ordered.offsets is None else ordered.offsets[keep]
+    return (
+        {name: column[keep] for name, column in columns.values.items()},
+        {name: label[keep] for name, label in columns.labels.items()},
+        Ordered(ordered.rows[keep], ordered.clock[keep], offsets, ordered.steady_offset),
+    )

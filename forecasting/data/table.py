@@ -1,0 +1,70 @@
+"""What passes between the reader's stages: named columns of raw cells, and the report."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+SAMPLE_ROWS = 200
+_PADDING = " \t\r\n\u00a0\u202f\u200b\u200e\u200f\ufeff\x1a\"'"
+
+
+@dataclass
+class Report:
+    notes: list[str] = field(default_factory=list)
+    guessed: dict[str, Any] = field(default_factory=dict)  # fields of `Reading`
+
+
+@dataclass(frozen=True)
+class Table:
+    """Choosing rows only changes `rows`; a column is gathered when it is asked for."""
+
+    cells: dict[str, pa.Array]  # text, or the types of a Parquet file
+    rows: np.ndarray  # positions in the arrays; in a text file or a sheet, the line less one
+    units: dict[str, str] = field(default_factory=dict)
+    unnamed: frozenset[str] = frozenset()  # columns whose name the reader made up
+    overflow: tuple[pa.Array, ...] = ()  # cells to the right of the last name
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.cells)
+
+    def column(self, name: str) -> pa.Array:
+        return self.cells[name].take(self.rows)
+
+    def text(self, name: str) -> pa.Array:
+        return as_text(self.column(name))
+
+    def sample(self, name: str) -> list[str]:
+        """Some cells that are not empty, spread evenly over the rows."""
+        spread = self.take(slice(None, None, len(self) // SAMPLE_ROWS + 1))
+        return [cell for cell in spread.text(name).to_pylist() if cell]
+
+    def take(self, rows: np.ndarray | slice) -> "Table":
+        return replace(self, rows=self.rows[rows])
+
+    def without(self, names: list[str]) -> "Table":
+        return replace(
+            self, cells={name: self.cells[name] for name in self.cells if name not in names}
+        )
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Cells as text without padding; an absent cell is empty."""
+    return pc.utf8_trim(cells.cast(pa.string()).fill_null(""), _PADDING)
+
+
+def factorised(cells: pa.Array) -> tuple[np.ndarray, list[Any]]:
+    """Codes [rows] into the distinct cells, which are in order of first appearance."""
+    encoded = pc.dictionary_encode(cells, null_encoding="encode")
+    return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+
+
+def matching(text: pa.Array, pattern: str) -> np.ndarray:
+    """Which cells [rows] contain the pattern."""
+    return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy(zero_copy_only=False)

@@ -1,0 +1,127 @@
+"""The words by which files name times, ids, totals and missing values."""
+
+import re
+import unicodedata
+
+MISSING = frozenset(
+    "na n/a n.a. n.a n/e n/d n.d. nd nan nat null none nil missing unknown unavailable - -- --- "  # noqa: SIM905
+    "– — ? x . .. ... … : * ** *** **** ***** / \\n #n/a #na #nv #value! #div/0! #ref! #num! #wert! "
+    "<na> k.a. inf -inf +inf infinity -infinity".split()
+)
+TRUTH = {
+    **dict.fromkeys(["true", "yes", "on", "wahr", "ja", "vrai", "oui", "verdadero", "sí"], 1.0),
+    **dict.fromkeys(["false", "no", "off", "falsch", "nein", "faux", "non", "falso"], 0.0),
+}
+
+# English, German, French, Spanish, Italian, Portuguese, Dutch, Swedish, Danish and Polish.
+_MONTHS = [
+    "january januar janner janvier enero gennaio janeiro januari styczen stycznia",
+    "february februar fevrier febrero febbraio fevereiro februari luty lutego",
+    "march marz maerz mrz mars marzo marco maart mrt marts marzec marca",
+    "april avril abril aprile kwiecien kwietnia",
+    "may mai mayo maggio maio mei maj maja",
+    "june juni juin junio giugno junho czerwiec czerwca",
+    "july juli juillet julio luglio julho lipiec lipca",
+    "august aout agosto augustus augusti sierpien sierpnia",
+    "september septembre septiembre settembre setembro wrzesien wrzesnia",
+    "october oktober octobre octubre ottobre outubro pazdziernik pazdziernika",
+    "november novembre noviembre novembro listopad listopada",
+    "december dezember decembre diciembre dicembre dezembro grudzien grudnia",
+]
+MONTH_NUMBERS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTHS, 1)
+    for name in names.split()
+    for length in range(3, len(name) + 1)
+    if name[:length] != "jui"  # June or July
+}
+_WEEKDAYS = (
+    "monday tuesday wednesday thursday friday saturday sunday montag dienstag mittwoch donnerstag "
+    "freitag samstag sonntag lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes "
+    "miercoles jueves viernes sabado domingo lunedi martedi mercoledi giovedi venerdi sabato "
+    "domenica maandag dinsdag woensdag donderdag vrijdag zaterdag zondag"
+)
+# Words that may stand in a date without changing it.
+DATE_FILLERS = {name[:length] for name in _WEEKDAYS.split() for length in (2, 3, 4, 5, None)}
+DATE_FILLERS |= {"st", "nd", "rd", "th", "er", "e", "de", "del", "of", "at", "um", "a", "uhr", "r"}
+DATE_FILLERS |= {"fy", "yr", "y", "utc", "z"}
+
+_PARTS = {
+    "year": "year|years|yr|yyyy|yy|jahr|annee|an|ano|anno|jaar|rok",
+    "quarter": "quarter|qtr|q|quartal|trimestre|kwartaal",
+    "month": "month|mo|mon|mnth|mm|monat|mois|mes|mese|maand",
+    "week": "week|wk|kw|woche|kalenderwoche|semaine|semana|settimana",
+    "day": "day|dy|dd|da|day of month|tag|jour|dia|giorno|dag",
+    "day of year": "doy|day of year|dayofyear|yday|julian day",
+    "weekday": "weekday|day of week|dayofweek|dow|wochentag",
+    "hour": "hour|hr|hh|he|hour ending|hour of day|stunde|heure|hora|ora|uur",
+    "minute": "minute|min|mi|mn|minuto|minuut",
+    "second": "second|sec|ss|sekunde",
+    "period": "period|settlement period|interval|periode|periodo",
+}
+_TIME_WORD = re.compile(
+    r"date|datum|time|zeit|fecha|tijd|period|horodat|epoch|unix|"
+    r"\b(ts|t|dt|ds|data|temps|start|from|created|last (changed|updated))\b"
+)
+# "update_count" and "sunshine time" hold a time word; these are nothing else.
+_TIME_NAME = re.compile(
+    r"((unix|epoch|utc|local|open|start|excel|decimal|observation|mess) ?)?"
+    r"(date ?time|time ?stamp|date|time|datum|zeit|zeitstempel|fecha|period|time period|epoch|unix|"
+    r"ts|dt|ds|yyyymm(dd)?(hh)?|year ?(month|week)|created( at)?)( (utc|local|s|ms|key|id))?"
+)
+_INDEX_NAME = re.compile(
+    r"|unnamed \d+|index|idx|index level \d|level \d|row ?(names?|number|no|id)?|record|rec|no|nr|"
+    r"n|num|number|s ?no|obs|observation|instant|step|time ?step|sample|seq|sequence|x|i|t|id|"
+    r"count(er)?|lfd nr"
+)
+_ID_NAME = re.compile(r"(.* )?(id|uid|uuid|sku|mpan|ean|zip|fips|account( number| no)?|postcode)")
+_SERIES_NAME = re.compile(
+    r"(.* )?(entity|series|sensor|symbol|ticker|station|stations|device|meter|variable|parameter|"
+    r"metric|indicator|statistic|measurement|field|channel|unique|item|store|site)( (id|name|code))?"
+)
+TOTAL = (
+    r"(?i)^(grand |sub-?)?(totals?|totale|totaal|sum|summe|gesamt\w*|insgesamt|somme|average|avg|"
+    r"mean|mittelwert|durchschnitt|moyenne)\b"
+)
+UNIT = re.compile(
+    r"[\[(].*[\])]|.*[°%/²³µ€$£].*|deg ?[cf]?|[kmg]?(wh?|va|v|pa|hz|j)|hpa|mbar|bar|[kmc]?m3?|k?g|"
+    r"pp[mb]|eur|usd|gbp|pcs|units?|percent|[ymd/.\- ]{6,}.*|hh:mm.*",
+    re.IGNORECASE,
+)
+
+
+def unaccented(text: str) -> str:
+    return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+
+
+def words_of(name: str) -> str:
+    """A column's name as lower-case words, without its unit: `StationID (x)` is `station id`."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\(.*?\)|\[.*?\]", "", name))
+    plain = unaccented(name) if not name.isascii() and unaccented(name).strip() else name.lower()
+    return " ".join(re.findall(r"[^\W_]+", plain))
+
+
+def time_part(name: str) -> str | None:
+    """The part of a time, such as "year" or "hour", that a column's name stands for."""
+    words = re.sub(r"^(iso|calendar|mmwr|epi) | (number|num|no|name)$", "", words_of(name))
+    return next((part for part, names in _PARTS.items() if re.fullmatch(names, words)), None)
+
+
+def mentions_time(name: str) -> bool:
+    return bool(_TIME_WORD.search(words_of(name)) or time_part(name))
+
+
+def names_time(name: str) -> bool:
+    return bool(_TIME_NAME.fullmatch(words_of(name)))
+
+
+def names_index(name: str) -> bool:
+    return bool(_INDEX_NAME.fullmatch(words_of(name)))
+
+
+def names_id(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(words_of(name)))
+
+
+def names_series(name: str) -> bool:
+    return bool(_SERIES_NAME.fullmatch(words_of(name)))

@@ -1,0 +1,21 @@
+import pytest
+
+from forecasting.data import cache
+from forecasting.data.sources import load, store_file
+from forecasting.experiment.reading import Reading
+
+
+@pytest.fixture(autouse=True)
+def empty_memory():
+    cache.forget()
+
+
+@pytest.fixture
+def opened():
+    """Reads text or bytes the way an upload is read, with `Reading` fields as keywords."""
+
+    def open_file(content, **options):
+        content = content.encode() if isinstance(content, str) else content
+        return load(store_file("file.csv", content), Reading(**options))
+
+    return open_file

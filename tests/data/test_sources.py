@@ -1,0 +1,179 @@
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from forecasting.data import cache, sources
+from forecasting.data.catalogue import CATALOGUE
+from forecasting.data.sources import (
+    accept_upload,
+    fetch,
+    is_available,
+    load,
+    resolve,
+    source_name,
+    store_file,
+)
+from forecasting.errors import InputError
+from forecasting.experiment.reading import Reading
+from forecasting.experiment.window import Window
+
+SALES = pd.DataFrame(
+    {"ID": [790, 539, 535, *range(500, 890)]},
+    pd.date_range("1992-01-01", periods=393, freq="MS", name="observation_date"),
+).to_csv()
+
+
+@pytest.mark.parametrize("name", [name for name in CATALOGUE if not CATALOGUE[name].download])
+def test_entries_load_with_no_network_and_fit_their_windows(name):
+    series, entry = load(name), CATALOGUE[name]
+    window = Window(features=tuple(series.values), **entry.window)
+    assert is_available(name)
+    assert series.default_target == window.target
+    assert series.values[window.target].notna().all()
+    assert series.rows > 5 * window.lookback
+    assert entry.synthetic == ("synthetic" in series.name)
+
+
+def test_jena_in_both_orders(shared_data):
+    standing, placed = load("jena", Reading(row_order=True)), load("jena")
+    stock = pd.read_csv(shared_data / "jena_climate_2009_2016.csv.zip", index_col=0)
+    assert list(standing.values) == list(stock)
+    np.testing.assert_allclose(standing.values, stock, rtol=1e-14)
+    stock.index = pd.to_datetime(stock.index, format="%d.%m.%Y %H:%M:%S")
+    right = stock.mask(stock == -9999).groupby(level=0).mean().asfreq("10min")
+    np.testing.assert_allclose(placed.values, right, rtol=1e-14)
+    assert (placed.times == right.index).all()
+    assert "327 repeated timestamps" in " ".join(placed.notes)
+
+
+def test_book_sales_prefers_the_unrevised_file(shared_data):
+    sales = load("book-sales").values["sales"]
+    assert sales.tolist() == pd.read_csv(shared_data / "book_store_sales.csv")["Value"].tolist()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Stands in for the publisher of book sales, on loopback."""
+    answer = {"status": 200, "body": SALES.encode()}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(answer["status"])
+            self.send_header("Content-Length", str(len(answer["body"])))
+            self.end_headers()
+            self.wfile.write(answer["body"])
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        entry = CATALOGUE["book-sales"]
+        download = replace(entry.download, url=f"http://127.0.0.1:{http.server_port}/sales")
+        monkeypatch.setitem(CATALOGUE, "book-sales", replace(entry, download=download))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield answer
+        http.shutdown()
+
+
+def test_a_download_reports_progress_and_is_cut_to_its_years(server):
+    shares = []
+    assert not is_available("book-sales")
+    fetch("book-sales", shares.append)
+    assert 0 < shares[0] < 1 == shares[-1]
+    assert shares == sorted(shares)
+    server["status"] = 500
+    assert load("book-sales").values.shape == (348, 1)
+
+
+@pytest.mark.parametrize("answer", [{"status": 503}, {"body": b"<html>Sign in</html>"}])
+def test_a_failed_download_gives_the_address_and_the_way_out(server, answer):
+    server.update(answer)
+    with pytest.raises(InputError, match=r"http://127\.0\.0\.1.*LOOKBACK_DATA"):
+        load("book-sales")
+    assert not is_available("book-sales")
+
+
+def test_a_catalogue_file_got_by_hand_is_checked():
+    for name, content in [("jena", SALES), ("book-sales", SALES.replace("790", "1", 1))]:
+        with pytest.raises(InputError, match="is not the"):
+            accept_upload(name, content.encode())
+        assert not is_available(name)
+    accept_upload("book-sales", SALES.encode())
+    assert is_available("book-sales")
+
+
+def test_a_name_is_never_a_path(home):
+    source = store_file("../../**x**.csv", SALES.encode())
+    assert source_name(source) == load(source).name == "../../**x**.csv"
+    stored = {path.stem for path in home.parent.rglob("*") if path.is_file()}
+    assert stored == {source.removeprefix("file:")}
+
+
+@pytest.mark.parametrize("source", ["file:../x", "file:" + "0" * 64, "nothing"])
+def test_unknown_sources(source):
+    assert not is_available(source)
+    with pytest.raises(InputError, match=r"beijing|Upload it again"):
+        load(source)
+
+
+def test_resolve(tmp_path):
+    (tmp_path / "sales.csv").write_text(SALES)
+    source = resolve(tmp_path / "sales.csv")
+    assert (resolve(source), resolve("jena"), source_name(source)) == (source, "jena", "sales.csv")
+    with pytest.raises(InputError, match="beijing, electricity"):
+        resolve("bejing")
+
+
+@pytest.mark.parametrize(
+    ("index", "start"),
+    [
+        (pd.date_range("2024-01-01", periods=3, tz="Asia/Kolkata"), "2024-01-01T00:00:00+05:30"),
+        (pd.period_range("2024Q2", periods=3, freq="Q"), "2024-04-01T00:00:00"),
+        (pd.Index([2020, 2021, 2022], name="year"), "2020-01-01T00:00:00"),
+        (None, "0"),
+    ],
+)
+def test_pandas_tables(index, start):
+    series = load(resolve(pd.Series([1.234, 5.678, 2.125], index)))
+    assert series.values.to_dict("list") == {"value": [1.234, 5.678, 2.125]}
+    assert series.stamps([0]) == [start]
+
+
+def test_many_callers_share_one_read_and_a_new_process_reads_none(monkeypatch):
+    reads, read = [], sources.read
+    monkeypatch.setattr(sources, "read", lambda *given: reads.append(1) or read(*given))
+    with ThreadPoolExecutor(8) as pool:
+        first, *_ = pool.map(load, ["beijing"] * 8)
+    cache.forget()
+    again = load("beijing")
+    assert len(reads) == 1
+    for name, value in vars(first).items():
+        other = getattr(again, name)
+        assert value.equals(other) if hasattr(value, "equals") else value == other, name
+
+
+def test_caches_are_bounded_and_survive_damage(home, monkeypatch):
+    monkeypatch.setattr(cache, "MEMORY_BYTES", 4 * 2**20)
+    monkeypatch.setattr(cache, "DISK_BYTES", 4 * 2**20)
+    first = load("beijing")
+    load("beijing", Reading(row_order=True))
+    assert len(list((home / "cache").iterdir())) == 1
+    assert load("beijing") is not first
+    (saved,) = (home / "cache").iterdir()
+    saved.write_bytes(b"torn")
+    cache.forget()
+    assert load("beijing").values.equals(first.values)
+
+
+def test_importing_leaves_the_slow_libraries_alone():
+    slow = "{'pooch', 'clevercsv', 'python_calamine', 'charset_normalizer'}"
+    code = f"import sys, forecasting.data.sources; print({slow} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

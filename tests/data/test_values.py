@@ -1,0 +1,151 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from forecasting.data.choices import NeedsChoice
+from forecasting.data.reader import read
+from forecasting.experiment.reading import Reading
+
+
+def daily(separator=",", **columns):
+    frame = pd.DataFrame(columns)
+    frame.index = pd.date_range("2024-01-01", periods=len(frame), name="date")
+    return frame.to_csv(sep=separator)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1.234", "12,5"], [1234, 12.5]),
+        (["1,234", "0,125"], [1.234, 0.125]),
+        (["1,234", "1,234,567"], [1234, 1234567]),
+        (["1'234.5", "1,23,456.5"], [1234.5, 123456.5]),
+        (["12,5 %", "-3%"], [12.5, -3]),
+        (["-$5.50", "$-6", "CHF 7"], [-5.5, -6, 7]),
+        (["1,5E+03", "2e-1"], [1500, 0.2]),
+        (["265.4 K", "270 K"], [265.4, 270]),
+        (["10.50 DR", "3.00 CR"], [-10.5, 3]),
+        (["5 kWh", "7 Wh", "6 kWh"], [5, np.nan, 6]),
+        (["1", "?", "X", "-", "inf", "#N/A", "0"], [1, *[np.nan] * 5, 0]),
+        (["TRUE", "false", "True"], [1, 0, 1]),
+    ],
+)
+def test_number_spellings(opened, cells, values):
+    np.testing.assert_array_equal(opened(daily(";", y=cells)).values["y"], values)
+
+
+@pytest.mark.parametrize(
+    ("cell", "point", "comma"), [("1,234", 1234, 1.234), ("1.234", 1.234, 1234)]
+)
+def test_an_open_decimal_mark_is_asked_for(opened, cell, point, comma):
+    text = daily(";", y=[cell, "987"])
+    with pytest.raises(NeedsChoice, match="--decimal") as asked:
+        opened(text)
+    assert asked.value.field == "decimal"
+    assert opened(text, decimal="point").values["y"][0] == point
+    assert opened(text, decimal="comma").values["y"][0] == comma
+    assert opened(daily(";", y=[cell, "987"], z=["0,5", "1"])).values["y"][0] == comma
+
+
+@pytest.mark.parametrize(
+    ("values", "missing"),
+    [
+        ([-9999, 3, 5, -9999, 4, 2], [0, 3]),
+        ([700, 1400, 2000, -200, 900], [3]),
+        ([-2, 30, 12, -200, 9999, 3], [3, 4]),
+        ([-50, -120, -180, -200, -230], []),
+        ([9000, 9500, 9999, 10400], []),
+        ([0, 0, 1, 5000, -740, 999, 0], []),
+    ],
+)
+def test_sentinels_go_and_real_values_stay(opened, values, missing):
+    assert np.flatnonzero(opened(daily(y=values)).values["y"].isna()).tolist() == missing
+    assert opened(daily(y=values), keep_sentinels=True).values["y"].tolist() == values
+    assert opened(daily(y=values), row_order=True).values["y"].tolist() == values
+
+
+@given(
+    st.lists(
+        st.integers(-300, 3000) | st.sampled_from([-9999, -999, -200, 9999, 1.234, 0.5]),
+        min_size=12,
+        max_size=80,
+    ),
+    st.booleans(),
+)
+def test_later_rows_do_not_change_earlier_ones(values, newest_first):
+    cut = len(values) * 3 // 4
+
+    def early(factor):
+        scaled = values[:cut] + [value * factor for value in values[cut:]]
+        count = [row * (factor if row >= cut else 1) for row in range(len(values))]
+        header, *lines = daily(No=count, y=scaled, z=np.negative(scaled)).splitlines()
+        text = "\n".join([header, *(lines[::-1] if newest_first else lines)])
+        series = read(text.encode(), Reading())
+        return series.values[:cut], series.default_target
+
+    (plain, target), (scaled, scaled_target) = early(1), early(1000)
+    assert plain.equals(scaled)
+    assert target == scaled_target
+
+
+def test_columns_are_sorted_by_what_they_are(opened):
+    rows = np.arange(40)
+    series = opened(
+        daily(
+            RECORD=rows + 6,
+            station_id=[7] * 40,
+            month=1 + rows // 31,
+            latitude=[52.5] * 40,
+            open=rows % 2 == 0,
+            **{"load [kW]": rows * 7 % 11, "NO": rows * 5 % 13, "min": rows * 3 % 7},
+            empty=[None] * 40,
+            weather=["sun", "rain"] * 20,
+            remark=[f"note {row}" for row in rows],
+        )
+    )
+    assert list(series.values) == ["latitude", "open", "load [kW]", "NO", "min"]
+    assert (series.default_target, series.units) == ("load [kW]", {"load [kW]": "kW"})
+    assert series.labels["weather"].tolist() == ["sun", "rain"] * 20
+
+
+def test_repeated_names_stay_apart(opened):
+    series = opened("date,T,T\n2024-01-01,1,5\n2024-01-02,3,4\n")
+    assert series.values.to_dict("list") == {"T": [1, 3], "T (2)": [5, 4]}
+
+
+def panel(**ids):
+    index = pd.MultiIndex.from_product(
+        [pd.date_range("2024-01-01", periods=6), *ids.values()], names=["date", *ids]
+    )
+    return pd.DataFrame({"y": np.arange(len(index)) * 2}, index).to_csv()
+
+
+def test_a_long_file_shows_its_first_series_and_says_so(opened):
+    text = panel(Region=["North", "South"], Dept=[4, 9])
+    first = opened(text)
+    assert first.values.to_dict("list") == {"y": [0, 8, 16, 24, 32, 40]}
+    assert "4 series" in first.notes[0]
+    assert first.choices.ids == {"Region": ("North", "South"), "Dept": ("4", "9")}
+    partly = opened(text, where=(("Region", "South"),))
+    assert partly.values["y"][0] == 4
+    assert "Region=South, Dept=4" in partly.notes[0]
+    assert opened(text, where=(("Region", "South"), ("Dept", "9"))).notes == ()
+    with pytest.raises(NeedsChoice, match="'North', 'South'"):
+        opened(text, where=(("Region", "East"),))
+
+
+def test_payments_on_one_day_are_merged_in_the_open(opened):
+    random = np.random.default_rng(0)
+    days = np.sort(random.integers(0, 20, 200))
+    frame = pd.DataFrame(
+        {
+            "date": pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D"),
+            "kind": random.choice(["food", "rent", "fun"], 200),
+            "amount": random.integers(1, 500, 200),
+        }
+    )
+    series = opened(frame.to_csv(index=False), aggregate="sum")
+    assert series.values["amount"].tolist() == frame.groupby("date")["amount"].sum().tolist()
+    assert "their sum" in series.notes[0]
