@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from forecasting.data.clocks import WITH_CLOCK, read_clock, with_colons
 from forecasting.data.dates import date_readings
-from forecasting.data.numbers import NUMBER
+from forecasting.data.numbers import is_number
 from forecasting.data.vocabulary import MISSING, TRUTH
 
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]*)?")
@@ -36,7 +36,7 @@ def kind_of(cell: str) -> Kind:
     date = f"{parts['before'] or ''} {parts['after'] or ''}".strip() if parts else cell
     if any(1 <= day.month <= 12 and 1 <= day.day <= 31 for day in date_readings(date).values()):
         return Kind.DATE
-    if re.match(NUMBER, cell) and not re.search(r"(?i)(\d\.\d\d\.\d\d|[ap]m|uhr)$", cell):
+    if is_number(cell) and not cell.lower().endswith(("am", "pm", "uhr")):
         return Kind.NUMBER
     return Kind.CLOCK if read_clock(cell)[0] >= 0 else Kind.TEXT
 

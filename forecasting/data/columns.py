@@ -11,11 +11,19 @@ from forecasting.data.layout import no_numbers
 from forecasting.data.numbers import Numbers, read_numbers
 from forecasting.data.table import Report, Table, factorised
 from forecasting.data.time_columns import is_time_part
-from forecasting.data.vocabulary import MISSING, mentions_time, names_id, names_index, names_time
-from forecasting.data.vocabulary import words_of
+from forecasting.data.vocabulary import (
+    MISSING,
+    mentions_time,
+    names_id,
+    names_index,
+    names_series,
+    names_time,
+    words_of,
+)
 from forecasting.data.wording import counted, listed, quoted
 
 MAX_CATEGORIES = 20
+_ALSO_MEASUREMENTS = {"min", "q", "he", "mm", "an", "ss", "mn", "da", "period", "interval"}
 
 
 @dataclass(frozen=True)
@@ -66,8 +74,8 @@ def read_columns(table: Table, timed: bool, decimal: str | None, report: Report)
 
 
 def _is_numeric(found: Numbers) -> bool:
-    count = np.count_nonzero(~np.isnan(found.values))
-    unread = 0 if found.unread is None else np.count_nonzero(found.unread)
+    count = int(np.count_nonzero(~np.isnan(found.values)))
+    unread = 0 if found.unread is None else int(found.unread.sum())
     # Many cells of "<1" or "trace" do not make a column text, if its numbers vary.
     return count > unread or (5 * count > unread and len(pd.unique(found.values)) > 5)
 
@@ -89,33 +97,29 @@ def _is_bookkeeping(table: Table, name: str, values: np.ndarray, timed: bool) ->
     steps = np.diff(values)
     whole = len(values) > 0 and bool((values % 1 == 0).all())
     onward = len(steps) > 0 and bool((steps > 0).all() or (steps < 0).all())
-    counts = whole and len(steps) > 1 and np.mean(np.abs(steps) == 1) > 0.9
-    if whole and names_id(name):
+    counts = whole and len(steps) > 1 and max(np.mean(steps == 1), np.mean(steps == -1)) > 0.9
+    first = name == table.names[0]
+    if whole and (names_id(name) or (names_series(name) and not steps.any())):
+        return True
+    if counts and first and not timed and values[0] in (0, 1) and len(values) > 10:
+        return True
+    if timed and onward and name in table.unnamed and _repeats_the_time(values):
         return True
     if name in table.unnamed or names_index(name):
         # An index that was saved after filtering or sorting has holes, yet no number twice.
-        blank = (
-            name in table.unnamed
-            and len(table.unnamed) < len(table.names)
-            and name == table.names[0]
-        )
+        blank = first and name in table.unnamed and len(table.unnamed) == 1
         saved = blank or words_of(name).startswith(("unnamed", "index level"))
-        return (
-            (counts and onward) or counts or (whole and saved and len(set(values)) == len(values))
-        )
+        return counts or (whole and saved and len(set(values)) == len(values))
     if timed and is_time_part(table.take(slice(opening(len(table)))), name):
-        return words_of(name) not in (
-            "min",
-            "q",
-            "he",
-            "mm",
-            "an",
-            "ss",
-            "mn",
-            "da",
-        )  # also measurements
-    return (names_time(name) and (onward or whole and timed and values.min() > 1e8)) or (
-        mentions_time(name) and counts
+        return words_of(name) not in _ALSO_MEASUREMENTS
+    is_epoch = whole and timed and values.min() > 1e8
+    return (names_time(name) and (onward or is_epoch)) or (mentions_time(name) and counts)
+
+
+def _repeats_the_time(values: np.ndarray) -> bool:
+    """Milliseconds since 1970, or years with a fraction."""
+    return 1e12 < values[0] < 2e12 or (
+        1700 < values[0] < 2200 and np.abs(np.diff(values)).max() < 0.1
     )
 
 
@@ -142,7 +146,7 @@ def _with_decimal_mark(
                 )
             if "," in found.doubt:
                 report.notes.append(
-                    f"The comma in {quoted(found.doubt)} is read as a thousands separator (--decimal)."
+                    f"The comma in {quoted(found.doubt)} is read as separating thousands (--decimal)."
                 )
         values[name] = found.with_comma if mark == "comma" else found.values
     report.guessed["decimal"] = decimal or usual or (None if shown else "point")

@@ -35,11 +35,13 @@ def date_readings(text: str) -> dict[str, Day]:
 
 def _readings(text: str) -> dict[str, Day]:
     text = re.sub(r"\(.*?\)|\[.*?\]|(?<=\d)T$", " ", text)
-    text = unaccented(re.sub(r"[年月日년월일–]", " ", text)) if not text.isascii() else text.lower()
+    text = (
+        unaccented(re.sub(r"[年月日년월일–°º]", " ", text)) if not text.isascii() else text.lower()
+    )
     if re.search(r"[^\w\s./,'-]", text):
         return {}
     digits = re.findall(r"\d+", text)
-    words = re.findall(r"[a-z]+", text)
+    words = re.findall(r"[^\W\d_]+", text)
     months = [MONTH_NUMBERS[word] for word in words if word in MONTH_NUMBERS]
     others = [word for word in words if word not in MONTH_NUMBERS and word not in DATE_FILLERS]
     if not 1 <= len(digits) <= 3 or len(others) > 1:

@@ -28,7 +28,7 @@ _MARKUP = re.compile(r'\s*(<(!doctype|\?xml|html|table)|[\[{]\s*([\[{"]|$))', re
 def text_columns(content: bytes, reading: Reading, report: Report) -> list[pa.Array]:
     """Columns of equal length, null where a line has fewer cells than the longest."""
     text = _decode(content, reading.encoding, report)
-    lines = [line.rstrip("\r\n") for line in islice(_opening(text), 400) if line.strip()]
+    lines = _opening_lines(text)
     if not lines:
         raise InputError("The file is empty. Export it again, with its rows.")
     if _MARKUP.match(lines[0]):
@@ -42,10 +42,9 @@ def text_columns(content: bytes, reading: Reading, report: Report) -> list[pa.Ar
             f"--separator takes one character, or tab, space or none, not {quoted(chosen)}."
         )
     report.guessed["separator"] = {"\t": "tab", " ": "space"}.get(chosen, chosen)
-    if separator == " ":  # columns lined up with blanks; a date keeps its time of day
-        text = re.sub(r"(?m)^[ \t]*(# +)?|[ \t]+(?=\r?$)", "", text)
-        text = re.sub(r'("[^"\n]*"|\d[-/.]\d+ \d\d?:\d\d)|[ \t]+', lambda m: m[1] or "\t", text)
-        separator = "\t"
+    if separator == " ":
+        text, separator = _with_tabs(text, lines), "\t"
+        lines = _opening_lines(text)
     try:
         widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator))
         data = text.encode()
@@ -55,8 +54,19 @@ def text_columns(content: bytes, reading: Reading, report: Report) -> list[pa.Ar
         raise _open_quote() from None
 
 
-def _opening(text: str) -> io.StringIO:
-    return io.StringIO(text[:_OPENING_CHARACTERS], newline="")
+def _opening_lines(text: str) -> list[str]:
+    lines = islice(io.StringIO(text[:_OPENING_CHARACTERS], newline=""), 400)
+    return [line.rstrip("\r\n") for line in lines if line.strip()]
+
+
+def _with_tabs(text: str, lines: list[str]) -> str:
+    """Columns that are lined up with blanks. A date and its clock under one name stay together."""
+    names = [line.lstrip("# ").split() for line in lines if not line.lstrip()[0].isdecimal()]
+    width = len(lines[len(lines) // 2].split())
+    one_name = names and not any(len(row) == width for row in names)
+    whole = r'"[^"\n]*"' + (r"|\d[-/.]\d+ \d\d?:\d\d" if one_name else "")
+    text = re.sub(r"(?m)^[ \t]*(# +)?|[ \t]+(?=\r?$)", "", text)
+    return re.sub(rf"({whole})|[ \t]+", lambda match: match[1] or "\t", text)
 
 
 def _decode(content: bytes, encoding: str | None, report: Report) -> str:
@@ -75,7 +85,8 @@ def _decode(content: bytes, encoding: str | None, report: Report) -> str:
         matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
         match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
         text, encoding = (str(match), match.encoding) if match else ("\0", None)
-    if re.search("[\0-\x08]", text[:_OPENING_CHARACTERS].rstrip("\0") or text[:1]):
+    opening = text[:4096]
+    if len(re.findall("[\0-\x08]", opening)) > len(opening) / 100:
         raise InputError(
             "The file is binary, or text in an unusual encoding. Save it as CSV, Excel or Parquet, "
             "or name its encoding with --encoding."
@@ -116,7 +127,7 @@ def _is_one_column(lines: list[str]) -> bool:
         re.search(r"\.(?!\d{3}\b)", first) for first in firsts
     ):
         return False
-    if all(first.isdigit() for first in firsts):
+    if all(first.isdecimal() for first in firsts):
         steps = {np.sign(int(b) - int(a)) for a, b in pairwise(firsts)}
         if steps <= {1} or steps == {-1}:  # years, dates or a row count
             return False

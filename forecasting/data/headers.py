@@ -6,9 +6,9 @@ from itertools import accumulate
 import numpy as np
 
 from forecasting.data.cells import Kind, kind_of
-from forecasting.data.vocabulary import UNIT, mentions_time, words_of
+from forecasting.data.vocabulary import UNIT, mentions_time, names_time, time_part, words_of
 
-_ROW_LABELS = {"ticker", "symbol", "unit", "units", "einheit", "unite"}
+_ROW_LABEL = re.compile(r"(ticker|symbol|units?|einheit|unite)\b")
 
 
 def header_row(rows: list[list[str]], valued: np.ndarray, timed: np.ndarray) -> int | None:
@@ -26,11 +26,16 @@ def header_row(rows: list[list[str]], valued: np.ndarray, timed: np.ndarray) -> 
             + len(set(filled)) / len(filled)
             - 3 * np.mean([kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in filled])
             - np.mean([bool(UNIT.fullmatch(name)) for name in names])
-            - (words_of(row[0]) in _ROW_LABELS)
-            + 1.5 * any(mentions_time(row[column]) for column in [*timed, valued[0]])
+            - bool(_ROW_LABEL.match(words_of(row[0])) or row[0].endswith(":"))
+            - 0.75 * (not all(map(any, rows[position:-1])))  # a blank line ends the metadata
+            + max(_names_the_time(row[column]) for column in [*timed, valued[0]])
             + 0.01 * position
         )
     return max(scores, key=scores.__getitem__, default=None)
+
+
+def _names_the_time(cell: str) -> float:
+    return 2.5 if names_time(cell) or time_part(cell) else float(mentions_time(cell))
 
 
 def column_names(rows: list[list[str]], header: int) -> list[str]:
@@ -40,7 +45,7 @@ def column_names(rows: list[list[str]], header: int) -> list[str]:
         return names
     for other in (header + 1, header - 1):
         if 0 <= other < len(rows) and any(rows[other][1:]):
-            spread = accumulate(rows[other], lambda last, cell: cell or last)  # merged cells
+            spread = accumulate(rows[other], _carried_right)
             pairs = zip(names, spread, strict=True)
             joined = [
                 " ".join(pair[:: other - header]).strip() if pair[0] and position else pair[0]
@@ -51,13 +56,18 @@ def column_names(rows: list[list[str]], header: int) -> list[str]:
     return names
 
 
+def _carried_right(last: str, cell: str) -> str:
+    """A merged cell has its text only in its first column."""
+    return cell or last
+
+
 def column_units(rows_below: list[list[str]], names: list[str]) -> dict[str, str]:
     """Units from a row under the header, else from brackets in the names."""
     units = {
         name: match[1] or match[2]
         for name in names
         if (match := re.search(r"\[([^\[\]]{1,12})\]| \(([^()]{1,12})\)$", name))
-        and not (match[1] or match[2]).isdigit()
+        and not (match[1] or match[2]).isdecimal()
     }
     for row in rows_below:
         if any(UNIT.fullmatch(cell) for cell in row[1:]):

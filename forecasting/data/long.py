@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from forecasting.data.cells import Kind, mostly
 from forecasting.data.choices import NeedsChoice
@@ -17,6 +19,7 @@ def rows_where(table: Table, where: Where) -> np.ndarray:
     """Which rows [rows] meet every condition."""
     keep = np.ones(len(table), bool)
     for name, value in where:
+        name, value = name.strip(), " ".join(value.split())
         if name not in table.cells:
             raise NeedsChoice(
                 f"The file has no column {quoted(name)}. Give --where COLUMN=VALUE with one of "
@@ -24,16 +27,16 @@ def rows_where(table: Table, where: Where) -> np.ndarray:
                 "where",
                 (),
             )
-        codes, values = factorised(table.text(name))
+        codes, values = factorised(_ids(table, name))
         present = [values[code] for code in pd.unique(codes[keep])]
-        if value.strip() not in present:
+        if value not in present:
             raise NeedsChoice(
                 f"No {'row' if keep.all() else 'remaining row'} has {quoted(value)} in "
                 f"{quoted(name)}. Give --where one of {listed(present, 12)}.",
                 "where",
                 [f"{name}={other}" for other in present],
             )
-        keep &= codes == values.index(value.strip())
+        keep &= codes == values.index(value)
     return keep
 
 
@@ -46,8 +49,10 @@ def one_series(
     rest = table.take(keep)
     open_ids = _id_columns(rest, None if clock is None else clock[keep]) if where else ids
     if open_ids:
-        cells = pd.DataFrame({name: rest.text(name).to_pandas() for name in open_ids})
-        first = tuple((name, str(cells[name].iloc[0])) for name in open_ids)
+        cells = pd.DataFrame({name: _ids(rest, name).to_pandas() for name in open_ids})
+        sizes = cells.groupby(open_ids)[open_ids[0]].transform("size").to_numpy()
+        row = np.argmax(sizes > max(sizes.max() / 10, 1))  # not a mistyped id with a row or two
+        first = tuple((name, str(cells[name].iloc[row])) for name in open_ids)
         where += first
         keep &= rows_where(table, first)
         report.notes.insert(
@@ -57,8 +62,8 @@ def one_series(
             "Pick another with --where COLUMN=VALUE.",
         )
     report.guessed["where"] = where
-    names = dict.fromkeys([*ids, *(name for name, _ in where)])
-    return keep, {name: tuple(factorised(table.text(name))[1]) for name in names}
+    names = dict.fromkeys([*ids, *(name.strip() for name, _ in where)])
+    return keep, {name: tuple(factorised(_ids(table, name))[1]) for name in names}
 
 
 def _id_columns(table: Table, clock: np.ndarray | None) -> list[str]:
@@ -71,9 +76,12 @@ def _id_columns(table: Table, clock: np.ndarray | None) -> list[str]:
     named = {name for name in table.names if names_series(name) or names_id(name)}
     codes = {}
     for name in table.names:
-        whole = all(map(str.isdigit, table.sample(name)))
-        if name in worded or (whole and (repeated or name in named)):
-            found, values = factorised(table.text(name))
+        if (
+            repeated
+            or name in worded
+            or (name in named and all(map(str.isdecimal, table.sample(name))))
+        ):
+            found, values = factorised(_ids(table, name))
             if 2 <= len(values) <= rows / 2:
                 codes[name] = found.astype(np.int64)
     if not repeated:
@@ -126,3 +134,9 @@ def _starts_again(codes: np.ndarray, clock: np.ndarray | None, named: bool) -> b
 def _overlap(codes: np.ndarray) -> bool:
     """Whether the values take turns, unlike a sensor that replaced another."""
     return np.count_nonzero(np.diff(codes)) > codes.max()
+
+
+def _ids(table: Table, name: str) -> pa.Array:
+    """A column's text with single plain spaces, so that ids that look alike are alike."""
+    encoded = pc.dictionary_encode(table.text(name))
+    return pc.replace_substring_regex(encoded.dictionary, r"[\s\pZ]+", " ").take(encoded.indices)

@@ -16,7 +16,7 @@ _CURRENCY = (
 _SPACE = "[ \u00a0\u202f\u2009]"
 _GROUP = "[ \u00a0\u202f\u2009'’_]"
 _SIGN = "[-+−–(]?"
-NUMBER = (
+_NUMBER = (
     rf'^(?:=")?(?P<sign>{_SIGN}){_SPACE}*(?P<currency>{_CURRENCY}?){_SPACE}*(?P<inner>{_SIGN})'
     rf"{_SPACE}*(?P<digits>[0-9]+(?:(?:[.,]|{_GROUP})[0-9]+)*\.?|[.,][0-9]+)"
     rf"(?P<exponent>(?:[eE][-+]?[0-9]{{1,3}})?)(?P<minus>-?)\)?{_SPACE}*"
@@ -41,6 +41,13 @@ class Numbers:
     truth: bool = False
 
 
+def is_number(cell: str) -> bool:
+    """Whether `read_numbers` would find a number in this cell."""
+    match = re.match(_NUMBER, cell)
+    digits = re.sub(_GROUP, " ", match["digits"]) if match else "none"
+    return bool(re.match(_WITH_POINT, digits) or re.match(_WITH_COMMA, digits))
+
+
 def read_numbers(column: pa.Array) -> Numbers:
     """NaN stands for every cell that is not a finite number."""
     if not pa.types.is_string(column.type):
@@ -57,7 +64,10 @@ def read_numbers(column: pa.Array) -> Numbers:
         except pa.ArrowInvalid:
             pass  # some cell is not a plain number
     encoded = pc.dictionary_encode(column.fill_null(""))
-    return _spelled_out(as_text(encoded.dictionary), encoded.indices.to_numpy())
+    cells = as_text(encoded.dictionary)
+    if matching(cells, "[０-９]").any():
+        cells = pc.utf8_normalize(cells, "NFKC")
+    return _spelled_out(cells, encoded.indices.to_numpy())
 
 
 def _spelled_out(cells: pa.Array, codes: np.ndarray) -> Numbers:
@@ -71,7 +81,7 @@ def _spelled_out(cells: pa.Array, codes: np.ndarray) -> Numbers:
         values = np.array([TRUTH.get(word, np.nan) for word in lower.to_pylist()])[codes]
         return Numbers(values, values, truth=True)
 
-    found = pc.extract_regex(cells, NUMBER)
+    found = pc.extract_regex(cells, _NUMBER)
     parts = {
         field.name: part.fill_null("")
         for field, part in zip(found.type, found.flatten(), strict=True)

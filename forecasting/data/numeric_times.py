@@ -15,6 +15,8 @@ from forecasting.data.vocabulary import mentions_time, names_id, names_time, tim
 
 _EPOCH_UNITS = {"seconds": SECOND, "milliseconds": 1e3, "microseconds": 1, "nanoseconds": 1e-3}
 _MONTH_DOT_YEAR = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d")
+_DAYS_IN_A_STEP = {1, 2, 3, 7, 14, 28, 29, 30, 31, 90, 91, 92, 365, 366}
+_SECONDS_IN_A_STEP = (0.01, 0.1, 1, 5, 10, 30, 60, 300, 600, 900, 1800, 3600, 86_400, 604_800)
 _SERIAL_OF_1970 = 25_569
 
 
@@ -36,18 +38,31 @@ def numeric_form(table: Table, name: str, told: bool = False) -> str | None:
     if not len(values):
         return None
     form = _form(values, sample)
+    steps = np.diff(values)
+    usual = float(np.median(np.abs(steps))) if len(steps) else 0
+    if form == "serial" and not told and usual > 1 and round(usual) not in _DAYS_IN_A_STEP:
+        return None  # a stopwatch
     if named:
         return form
-    steps = np.diff(values)
-    if len(steps) < 2 or not ((steps > 0).all() or (steps < 0).all()):
+    if len(steps) < 2 or max(np.mean(steps > 0), np.mean(steps < 0)) < 0.9:
         return None
-    even = np.mean(np.abs(steps / np.median(steps) - 1) < 0.15) >= 0.7
+    # A population grows steadily too, but never by exactly an hour.
+    if form in _EPOCH_UNITS:
+        seconds = usual * _EPOCH_UNITS[form] / SECOND
+        scheduled = any(abs(seconds / round_step - 1) < 0.005 for round_step in _SECONDS_IN_A_STEP)
+        return form if mentions_time(name) or (scheduled and _even(steps, 0.04)) else None
     blank = name in table.unnamed and name == table.names[0]
     if form in ("serial", "decimal year"):  # as likely a meter's reading or a row count
-        return form if even and (mentions_time(name) or (blank and steps.mean() != 1)) else None
-    return (
-        form if even and (name == table.names[0] or mentions_time(name) or form != "year") else None
-    )
+        fitting = mentions_time(name) or (blank and usual != 1)
+    elif form == "year":
+        fitting = name == table.names[0] and values.min() >= 1700 and usual in (1, 5, 10)
+    else:
+        fitting = True
+    return form if fitting and _even(steps, 0.15) else None
+
+
+def _even(steps: np.ndarray, tolerance: float) -> bool:
+    return bool(np.mean(np.abs(steps / np.median(steps) - 1) < tolerance) >= 0.7)
 
 
 def _form(values: np.ndarray, sample: list[str]) -> str | None:
@@ -63,7 +78,7 @@ def _form(values: np.ndarray, sample: list[str]) -> str | None:
     if 10_000 <= low <= high < 80_000:
         return "serial"
     for unit, length in _EPOCH_UNITS.items():
-        if 1e8 <= high * length / SECOND < 5e9:
+        if 1e8 <= high * length / SECOND < 5e9 and (low > high / 2 or high - low > 1e9):
             return unit
     return None
 
@@ -71,7 +86,7 @@ def _form(values: np.ndarray, sample: list[str]) -> str | None:
 def _are_digits(sample: list[str]) -> bool:
     """Whether nearly all are dates run together, as in 20240131 or 202401311200."""
     whole = [cell.removesuffix(".0") for cell in sample]
-    cells = [with_colons(cell).partition(" ") for cell in whole if cell.isdigit()]
+    cells = [with_colons(cell).partition(" ") for cell in whole if cell.isdecimal()]
     real = [
         clock[:2] <= "24"
         and any(

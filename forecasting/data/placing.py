@@ -65,7 +65,7 @@ def note_repeats(positions: np.ndarray, rule: str, report: Report) -> None:
 
 def mostly_repeats(positions: np.ndarray) -> bool:
     """Whether the file lists events, several to a row of the grid, rather than readings."""
-    return np.count_nonzero(np.diff(positions) == 0) > 0.2 * len(positions)
+    return bool(np.count_nonzero(np.diff(positions) == 0) > 0.2 * len(positions))
 
 
 def merged(values: np.ndarray, positions: np.ndarray, rows: int, rule: str) -> np.ndarray:

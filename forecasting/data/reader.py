@@ -42,7 +42,7 @@ def read(content: bytes, reading: Reading, dates: tuple[str, str] | None = None)
     check_shape(len(table), len(table.names))
     names = tuple(table.names)
     table, stamps = _data_rows(table, reading, report)
-    keep, ids = one_series(table, stamps and stamps.clock, where, report)
+    keep, ids = one_series(table, stamps.clock if stamps else None, where, report)
     table = table.take(keep).without(list(ids))
 
     ordered = None
@@ -116,7 +116,7 @@ def _series(
     """The series, and whether its rows sum up events rather than hold readings."""
     values, labels = columns.values, columns.labels
     if ordered and not reading.row_order:
-        values, labels, ordered = _without_empty_ends(columns, ordered, report)
+        values, labels, ordered = _without_empty_end(columns, ordered, report)
     if not (reading.row_order or reading.keep_sentinels):
         values = without_sentinels(values, report)
     count = len(values[columns.target])
@@ -131,8 +131,12 @@ def _series(
         times, step = pd.DatetimeIndex(ordered.clock.astype("M8[us]")), spacing.step
     if ordered and not reading.row_order:
         times, positions = placing.grid_of(spacing, ordered.clock, len(values), report)
-        events = spacing.irregular or placing.mostly_repeats(positions)
-        rule, count = reading.aggregate if events else "mean", len(times)
+        count = len(times)
+        events = (
+            spacing.irregular or placing.mostly_repeats(positions) or len(positions) < 0.7 * count
+        )
+        # A reading that an export repeats must not count twice in a period's sum.
+        rule = "mean" if reading.resample and not events else reading.aggregate
         placing.note_repeats(positions, rule, report)
         for name in values:
             values[name] = placing.merged(values[name], positions, count, rule)
@@ -156,14 +160,14 @@ def _series(
     return series, events
 
 
-def _without_empty_ends(
+def _without_empty_end(
     columns: Columns, ordered: Ordered, report: Report
 ) -> tuple[dict[str, np.ndarray], dict[str, pd.Categorical], Ordered]:
     """Exports often list times that have no values yet, and a forecast should start before them."""
     filled = np.flatnonzero(~np.logical_and.reduce([np.isnan(v) for v in columns.values.values()]))
-    keep = slice(filled[0], filled[-1] + 1)
+    keep = slice(filled[-1] + 1)
     if cut := len(ordered.clock) - len(ordered.clock[keep]):
-        report.notes.append(f"Left out {counted(cut, 'row')} with no values at the start or end.")
+        report.notes.append(f"Left out {counted(cut, 'row')} with no values at the end.")
     offsets = None if ordered.offsets is None else ordered.offsets[keep]
     return (
         {name: column[keep] for name, column in columns.values.items()},

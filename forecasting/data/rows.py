@@ -24,6 +24,10 @@ def timed_rows(table: Table, stamps: Stamps, names: list[str], report: Report) -
     garbled = (
         inside & matching(text, r"^\d+[-/.]\d+[-/.]\d|^#+$") & ~matching(text, r"(?i)total|sum")
     )
+    if (end := _next_table(table, stamps.clock, np.flatnonzero(~timed)[inside])) is not None:
+        report.notes.append(f"Another table starts at line {table.rows[end] + 1}; it is left out.")
+        above = timed_rows(table.take(slice(end)), stamps.take(np.arange(end)), names, report)
+        return np.pad(above, (0, len(table) - end))
     faulty = np.flatnonzero(stamps.faulty[~timed] | garbled)
     if len(faulty) > _MOST_FAULTY * len(table) or not timed.any():
         first = faulty[0] if len(faulty) else 0
@@ -35,6 +39,19 @@ def timed_rows(table: Table, stamps: Stamps, names: list[str], report: Report) -
         )
     _note_left_out(rest, "without a time", report)
     return timed
+
+
+def _next_table(table: Table, clock: np.ndarray, untimed: np.ndarray) -> int | None:
+    """The row of a second, different header, below which the time starts again."""
+    for row in untimed[:_LONGEST_FOOTER]:
+        cells = [table.take(slice(row, row + 1)).text(name)[0].as_py() for name in table.names]
+        kinds = list(map(kind_of, cells))
+        is_header = max(kinds[1:], default=0) == Kind.TEXT and Kind.NUMBER not in kinds
+        if is_header and not set(filter(None, cells)) <= set(table.names):
+            above, below = (part[part != NO_TIME] for part in np.split(clock, [row]))
+            if len(above) > 1 and np.isin(below, above).mean() > 0.5:
+                return int(row)
+    return None
 
 
 def untimed_rows(table: Table, report: Report) -> np.ndarray:

@@ -21,14 +21,14 @@ def sheet_columns(
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = tuple(workbook.sheet_names)
         if wanted is not None and wanted not in names:
             message = f"The workbook has no sheet {quoted(wanted)}. Give --sheet one of"
             raise NeedsChoice(f"{message} {listed(names)}.", "sheet", names)
         sheets = {}
         for name in [wanted] if wanted else names:
-            sheet = workbook.get_sheet_by_name(name)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             last_row, last_column = sheet.end or (0, 0)
             check_shape(last_row, last_column + 1, MAX_PERIOD_COLUMNS)
             sheets[name] = sheet.to_python(skip_empty_area=False)
@@ -39,7 +39,7 @@ def sheet_columns(
         ) from None
     # A cover sheet holds few numbers.
     sizes = {
-        name: sum(any(map(str.isdigit, _text(cell)[:1])) for row in rows[:2000] for cell in row)
+        name: sum(any(map(str.isdecimal, _text(cell)[:1])) for row in rows[:2000] for cell in row)
         for name, rows in sheets.items()
     }
     most = max(sizes.values(), default=0)

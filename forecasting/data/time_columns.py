@@ -19,7 +19,7 @@ from forecasting.data.vocabulary import MONTH_NUMBERS, mentions_time, time_part,
 _BY_POSITION = ("year", "month", "day", "hour", "minute", "second")
 _RANGES = {
     **{"year": (0, 2400), "quarter": (1, 4), "month": (1, 12), "week": (0, 53), "day": (1, 31)},
-    **{"day of year": (1, 366), "hour": (0, 2400), "minute": (0, 59), "second": (0, 60)},
+    **{"day of year": (1, 366), "hour": (0, 24), "minute": (0, 59), "second": (0, 60)},
     **{"period": (0, 100), "weekday": (0, 7)},
 }
 _DATE_PARTS = (("month", "day"), ("day of year",), ("week",), ("month",), ("quarter",), ("period",))
@@ -38,6 +38,7 @@ def find_time(table: Table) -> list[str]:
     variety = {name: len(pc.unique(table.column(name))) for name in dates} if dates[1:] else {}
     dates = [name for name in dates if 2 * variety.get(name, 1) > max(variety.values(), default=0)]
     numeric = [name for name in names if name not in parts.values() and numeric_form(table, name)]
+    numeric = [name for name in numeric if mentions_time(name) or "year" not in parts]
     if dates and (numeric or "year" in parts):
         constant = 10 * len(set(table.sample(dates[0]))) <= max(
             10, len(table.sample(dates[0])) / 10
@@ -53,24 +54,42 @@ def find_time(table: Table) -> list[str]:
     elif "year" in parts and numeric_form(table, parts["year"]):
         date = [parts["year"]]
     else:
-        return []
+        return _unnamed_parts(table)
     return date + _clock(table, names, date, parts)
+
+
+def _unnamed_parts(table: Table) -> list[str]:
+    """Without a header: a year, a month and so on in the first columns, as far as times repeat."""
+    opening, parts = table.take(slice(5_000)), []
+    for name, part in zip(table.names[:-1], _BY_POSITION, strict=False):
+        if name not in table.unnamed or not _holds(part, table.sample(name)):
+            break
+        parts.append(opening.text(name).to_pylist())
+        if not all(re.fullmatch(r"(1[7-9]|20)\d\d|", year) for year in parts[0][:20]):
+            break
+        if len(parts) > 1 and len(set(zip(*parts, strict=True))) > 0.9 * len(opening):
+            return table.names[: len(parts)]
+    return []
 
 
 def is_time_part(table: Table, name: str) -> bool:
     """Whether a column is named like a part of the time and holds what such a part holds."""
-    part, sample = time_part(name), table.sample(name)
+    return _holds(time_part(name), table.sample(name))
+
+
+def _holds(part: str | None, sample: list[str]) -> bool:
     if not part or not sample:
         return False
+    if part == "hour" and _is_clock(sample):
+        return True
+    return sum(_fits(part, cell) for cell in sample) >= 0.8 * len(sample)
+
+
+def _fits(part: str, cell: str) -> bool:
     low, high = _RANGES[part]
-    fitting = sum(
-        unaccented(cell).rstrip(".") in MONTH_NUMBERS
-        if cell.rstrip(".").isalpha()
-        else bool(match := re.fullmatch(r"(?:[QMWH]|KW ?)?(\d{1,4})(?:\.0)?", cell))
-        and low <= int(match[1]) <= high
-        for cell in sample
-    )
-    return fitting >= 0.8 * len(sample)
+    if match := re.fullmatch(r"(?:[QMWH]|KW ?)?(\d{1,4})(?:\.0)?", cell):
+        return low <= int(match[1]) <= high
+    return part in ("month", "period") and unaccented(cell).rstrip(".") in MONTH_NUMBERS
 
 
 def _holds_dates(table: Table, name: str) -> bool:
@@ -91,7 +110,10 @@ def _clock(table: Table, names: list[str], date: list[str], parts: dict[str, str
         if name in date or not sample:
             continue
         if mostly(Kind.CLOCK, sample) or (mentions_time(name) and _is_clock(sample)):
-            return [name]
+            halves = [
+                half for half in names if {*map(str.upper, table.sample(half))} == {"AM", "PM"}
+            ]
+            return [name, *halves[:1]]
     if "hour" in parts:
         return [parts[part] for part in ("hour", "minute", "second") if part in parts]
     return [parts["period"]] if parts.get("period", date[0]) not in date else []
@@ -100,7 +122,7 @@ def _clock(table: Table, names: list[str], date: list[str], parts: dict[str, str
 def _is_clock(sample: list[str]) -> bool:
     """18.30, 1830, or a time of day beside a spreadsheet's empty date."""
     if all(re.fullmatch(r"([01]?\d|2[0-4])?[0-5]?\d", cell) for cell in sample):
-        return max(map(int, sample)) > 100
+        return max(map(int, sample)) >= 200
     return all(re.match(r"\d\d?[.h][0-5]\d$|(1899|1900)-.* \d\d?:", cell) for cell in sample)
 
 
@@ -163,7 +185,8 @@ def _time_of_day(
     if sample and all(re.match(r"(1899|1900)-", cell) for cell in sample):
         return read_clocks(split_clock(table.text(name), sample)[1])
     if 2 * sum(read_clock(cell)[0] >= 0 for cell in sample) > len(sample):
-        clock, offsets = read_clocks(table.text(name))
+        beside = [table.text(roles["minute"])] if "minute" in roles else []  # AM or PM
+        clock, offsets = read_clocks(pc.binary_join_element_wise(table.text(name), *beside, " "))
         return clock, None if np.isnan(offsets).all() else offsets
     numbers = read_numbers(table.column(name)).values
     highest = np.nanmax(numbers, initial=0)

@@ -3,30 +3,36 @@
 import re
 import unicodedata
 
+
+def unaccented(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.lower())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
 MISSING = frozenset(
     "na n/a n.a. n.a n/e n/d n.d. nd nan nat null none nil missing unknown unavailable - -- --- "  # noqa: SIM905
-    "– — ? x . .. ... … : * ** *** **** ***** / \\n #n/a #na #nv #value! #div/0! #ref! #num! #wert! "
-    "<na> k.a. inf -inf +inf infinity -infinity".split()
+    "– — ? x . .. ... … : * ** *** **** ***** / \\n #n/a #na #nv #value! #div/0! #ref! #num! "
+    "#wert! <na> k.a. inf -inf +inf infinity -infinity".split()
 )
 TRUTH = {
     **dict.fromkeys(["true", "yes", "on", "wahr", "ja", "vrai", "oui", "verdadero", "sí"], 1.0),
     **dict.fromkeys(["false", "no", "off", "falsch", "nein", "faux", "non", "falso"], 0.0),
 }
 
-# English, German, French, Spanish, Italian, Portuguese, Dutch, Swedish, Danish and Polish.
+# English, German, French, Spanish, Italian, Portuguese, Dutch, Swedish, Danish, Polish, Russian.
 _MONTHS = [
-    "january januar janner janvier enero gennaio janeiro januari styczen stycznia",
-    "february februar fevrier febrero febbraio fevereiro februari luty lutego",
-    "march marz maerz mrz mars marzo marco maart mrt marts marzec marca",
-    "april avril abril aprile kwiecien kwietnia",
-    "may mai mayo maggio maio mei maj maja",
-    "june juni juin junio giugno junho czerwiec czerwca",
-    "july juli juillet julio luglio julho lipiec lipca",
-    "august aout agosto augustus augusti sierpien sierpnia",
-    "september septembre septiembre settembre setembro wrzesien wrzesnia",
-    "october oktober octobre octubre ottobre outubro pazdziernik pazdziernika",
-    "november novembre noviembre novembro listopad listopada",
-    "december dezember decembre diciembre dicembre dezembro grudzien grudnia",
+    "january januar janner janvier enero gennaio janeiro januari styczen stycznia январь января",
+    "february februar fevrier febrero febbraio fevereiro februari luty lutego февраль февраля",
+    "march marz maerz mrz mars marzo marco maart mrt marts marzec marca март марта",
+    "april avril abril aprile kwiecien kwietnia апрель апреля",
+    "may mai mayo maggio maio mei maj maja маи мая",
+    "june juni juin junio giugno junho czerwiec czerwca июнь июня",
+    "july juli juillet julio luglio julho lipiec lipca июль июля",
+    "august aout agosto augustus augusti sierpien sierpnia август августа",
+    "september septembre septiembre settembre setembro wrzesien wrzesnia сентябрь сентября",
+    "october oktober octobre octubre ottobre outubro pazdziernik pazdziernika октябрь октября",
+    "november novembre noviembre novembro listopad listopada ноябрь ноября",
+    "december dezember decembre diciembre dicembre dezembro grudzien grudnia декабрь декабря",
 ]
 MONTH_NUMBERS = {
     name[:length]: number
@@ -44,10 +50,10 @@ _WEEKDAYS = (
 # Words that may stand in a date without changing it.
 DATE_FILLERS = {name[:length] for name in _WEEKDAYS.split() for length in (2, 3, 4, 5, None)}
 DATE_FILLERS |= {"st", "nd", "rd", "th", "er", "e", "de", "del", "of", "at", "um", "a", "uhr", "r"}
-DATE_FILLERS |= {"fy", "yr", "y", "utc", "z"}
+DATE_FILLERS |= {"fy", "yr", "y", "utc", "z", "г"}
 
 _PARTS = {
-    "year": "year|years|yr|yyyy|yy|jahr|annee|an|ano|anno|jaar|rok",
+    "year": "year|yr|yyyy|yy|jahr|annee|an|ano|anno|jaar|rok",
     "quarter": "quarter|qtr|q|quartal|trimestre|kwartaal",
     "month": "month|mo|mon|mnth|mm|monat|mois|mes|mese|maand",
     "week": "week|wk|kw|woche|kalenderwoche|semaine|semana|settimana",
@@ -60,21 +66,24 @@ _PARTS = {
     "period": "period|settlement period|interval|periode|periodo",
 }
 _TIME_WORD = re.compile(
-    r"date|datum|time|zeit|fecha|tijd|period|horodat|epoch|unix|"
+    r"(?<!up)date|datum|time|zeit|fecha|tijd|period|horodat|epoch|unix|"
     r"\b(ts|t|dt|ds|data|temps|start|from|created|last (changed|updated))\b"
 )
 # "update_count" and "sunshine time" hold a time word; these are nothing else.
 _TIME_NAME = re.compile(
     r"((unix|epoch|utc|local|open|start|excel|decimal|observation|mess) ?)?"
-    r"(date ?time|time ?stamp|date|time|datum|zeit|zeitstempel|fecha|period|time period|epoch|unix|"
-    r"ts|dt|ds|yyyymm(dd)?(hh)?|year ?(month|week)|created( at)?)( (utc|local|s|ms|key|id))?"
+    r"(date ?time|time ?stamp|date|time|datum|zeit|zeitstempel|fecha|period|time period|epoch|"
+    r"unix|ts|dt|ds|yyyymm(dd)?(hh)?|year ?(month|week)|created( at)?)( (utc|local|s|ms|key|id))?"
 )
 _INDEX_NAME = re.compile(
     r"|unnamed \d+|index|idx|index level \d|level \d|row ?(names?|number|no|id)?|record|rec|no|nr|"
     r"n|num|number|s ?no|obs|observation|instant|step|time ?step|sample|seq|sequence|x|i|t|id|"
     r"count(er)?|lfd nr"
 )
-_ID_NAME = re.compile(r"(.* )?(id|uid|uuid|sku|mpan|ean|zip|fips|account( number| no)?|postcode)")
+_ID_NAME = re.compile(
+    r"(.* )?(id|uid|uuid|sku|mpan|ean|zip|fips|stn|postcode|"
+    r"(account|site|station|store|serial|meter) (number|no|nr|nbr|code))"
+)
 _SERIES_NAME = re.compile(
     r"(.* )?(entity|series|sensor|symbol|ticker|station|stations|device|meter|variable|parameter|"
     r"metric|indicator|statistic|measurement|field|channel|unique|item|store|site)( (id|name|code))?"
@@ -84,21 +93,16 @@ TOTAL = (
     r"mean|mittelwert|durchschnitt|moyenne)\b"
 )
 UNIT = re.compile(
-    r"[\[(].*[\])]|.*[°%/²³µ€$£].*|deg ?[cf]?|[kmg]?(wh?|va|v|pa|hz|j)|hpa|mbar|bar|[kmc]?m3?|k?g|"
+    r"[\[(].*[\])]|.*[°%/²³µ€$£].*|deg ?[cft]?|[kmg]?(wh?|va|v|pa|hz|j)|hpa|mbar|bar|[kmc]?m3?|k?g|"
     r"pp[mb]|eur|usd|gbp|pcs|units?|percent|[ymd/.\- ]{6,}.*|hh:mm.*",
     re.IGNORECASE,
 )
 
 
-def unaccented(text: str) -> str:
-    return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
-
-
 def words_of(name: str) -> str:
     """A column's name as lower-case words, without its unit: `StationID (x)` is `station id`."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\(.*?\)|\[.*?\]", "", name))
-    plain = unaccented(name) if not name.isascii() and unaccented(name).strip() else name.lower()
-    return " ".join(re.findall(r"[^\W_]+", plain))
+    return " ".join(re.findall(r"[^\W_]+", unaccented(name)))
 
 
 def time_part(name: str) -> str | None:

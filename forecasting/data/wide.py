@@ -22,12 +22,12 @@ def period_columns(names: list[str]) -> list[int]:
     if len(filled) < _FEWEST_PERIODS or not any(_is_period(name) for _, name in filled[-8:]):
         return []
     periods = [(position, name) for position, name in filled if _is_period(name)]
-    numbers = [int(name) for _, name in periods if name.isdigit()]
+    numbers = [int(name) for _, name in periods if name.isdecimal()]
     steps = np.diff(numbers)
     if len(numbers) > 1 and not ((steps > 0).all() or (steps < 0).all()):
         return []  # measurements that happen to lie near 2000
     if len(numbers) < max(2, len(periods) / 2) or (np.median(np.abs(steps)) not in (1, 5, 10)):
-        periods = [(position, name) for position, name in periods if not name.isdigit()]
+        periods = [(position, name) for position, name in periods if not name.isdecimal()]
     distinct_periods = len({name for _, name in periods})
     others = len(filled) - len(periods)
     values = sum(kind_of(name) is Kind.NUMBER and not _is_period(name) for _, name in filled)
@@ -37,7 +37,7 @@ def period_columns(names: list[str]) -> list[int]:
 
 
 def _is_period(name: str) -> bool:
-    if name.isdigit():
+    if name.isdecimal():
         return any(1 <= day.month <= 12 and day.day <= 31 for day in date_readings(name).values())
     return kind_of(name) is Kind.DATE
 
@@ -47,14 +47,11 @@ def turn(table: Table, report: Report) -> Table:
     periods = [table.names[position] for position in period_columns(table.names)]
     leading = table.names[: table.names.index(periods[0])]
     cells = _stacked(table, periods)
-    filled = matching(cells, r"\d").reshape(len(periods), -1).any(axis=0)
+    filled = matching(cells, r"\d").reshape(len(periods), -1).sum(axis=0) > 0
     check_shape(len(periods), int(filled.sum()), way_out="Keep fewer rows with --where.")
     table, rows = table.take(filled), np.flatnonzero(filled)
-    labels = [
-        table.text(name).to_pylist()
-        for name in leading
-        if name not in table.unnamed or not mostly(Kind.NUMBER, table.sample(name))
-    ]
+    counters = {name for name in table.unnamed if mostly(Kind.NUMBER, table.sample(name))}
+    labels = [table.text(name).to_pylist() for name in leading if name not in counters]
     names = [""] * len(table)
     for label in labels:  # later cells join in only while names are shared
         joined = [f"{name} {cell}".strip() for name, cell in zip(names, label, strict=True)]
@@ -69,7 +66,7 @@ def turn(table: Table, report: Report) -> Table:
 
 
 def unfold(table: Table, report: Report) -> Table:
-    """A row for each year with a column for each month, or likewise days and hours, is one series."""
+    """Rows of years with columns of months, or of days with columns of hours, are one series."""
     names = table.names
     months = {name: name for name in names if unaccented(name).rstrip(".") in MONTH_NUMBERS}
     quarters = {name: name for name in names if re.fullmatch(r"Q(tr ?)?[1-4]", name)}

@@ -124,7 +124,7 @@ EXPORTS = {
         "2024-01-01T00:00", "PT1H", "value", [day * hour for day in (1, 2) for hour in range(24)],
     ),
     "a year to a row": (
-        f"Global means\nYear,{MONTHS},J-D\n2022,{'.5,' * 12}.5\n2023,{'-.25,' * 3}{'***,' * 9}***\n",
+        f"Means\nYear,{MONTHS},J-D\n2022,{'.5,' * 12}.5\n2023,{'-.25,' * 3}{'***,' * 9}***\n",
         "2022-01-01", "P1M", "value", [0.5] * 12 + [-0.25] * 3,
     ),
     "years above their months": (
@@ -186,6 +186,59 @@ EXPORTS = {
     "bare column with commas": ("Wert\n1,5\n2,25\n3\n", None, None, "Wert", [1.5, 2.25, 3]),
     "values near 2000": ("a,b\n1990,1\n2012,5\n1970,2\n", None, None, "a", [1990, 2012, 1970]),
     "no time": ("step,y\n0,5\n1,3\n2,4\n3,8\nTotal,20\n", None, None, "y", [5, 3, 4, 8]),
+    "population beside its years": (
+        "Year,Population\n2001,300000000\n2002,303000000\n2003,306000000\n2004,309000000\n",
+        "2001-01-01", "P1Y", "Population", [300e6, 303e6, 306e6, 309e6],
+    ),
+    "heart rate": (
+        "date,HR\n2024-01-01,61\n2024-01-02,118\n2024-01-03,75\n",
+        "2024-01-01", "P1D", "HR", [61, 118, 75],
+    ),
+    "mistyped id": (
+        "date,shop,y\n2024-01-01,Nort,1\n2024-01-02,A\u00a0B,2\n2024-01-03,A B,４\n"
+        "2024-01-04,A B,3\n2024-01-01,C,9\n2024-01-02,C,9\n2024-01-03,C,9\n2024-01-04,C,9\n",
+        "2024-01-02", "P1D", "y", [2, 4, 3],
+    ),
+    "date and clock between blanks": (
+        "date time y\n2024-01-01 10:00 5.5\n2024-01-01 11:00 3.5\n2024-01-01 12:00 4.5\n",
+        "2024-01-01T10:00", "PT1H", "y", [5.5, 3.5, 4.5],
+    ),
+    "buoy": (
+        "#YY  MM DD hh mm WDIR\n#yr  mo dy hr mn degT\n2024 01 01 00 50 120\n"
+        "2024 01 01 01 50 90\n2024 01 01 02 50 270\n",
+        "2024-01-01T00:50", "PT1H", "WDIR", [120, 90, 270],
+    ),
+    "a column for AM and PM": (
+        "Date,Time,Half,y\n2024-01-01,11:00,AM,5\n2024-01-01,12:00,PM,3\n2024-01-01,01:00,PM,4\n",
+        "2024-01-01T11:00", "PT1H", "y", [5, 3, 4],
+    ),
+    "metadata below the names": (
+        ",RATE\nunit,Prozent\nlast update,2024-02-01 10:00:00\n2024-01,5\n2024-02,3\n2024-03,4\n",
+        "2024-01-01", "P1M", "RATE", [5, 3, 4],
+    ),
+    "two tables": (
+        "date,a\n2024-01-01,5\n2024-01-02,3\n\ndate,b\n2024-01-01,900\n2024-01-02,800\n",
+        "2024-01-01", "P1D", "a", [5, 3],
+    ),
+    "grid points": (
+        "time,lat,t2m\n2024-01-01,50.25,5\n2024-01-01,50.5,9\n2024-01-02,50.25,3\n"
+        "2024-01-02,50.5,8\n",
+        "2024-01-01", "P1D", "t2m", [5, 3],
+    ),
+    "parts with no header": (
+        "1749;11;1749.874;5.5\n1749;12;1749.958;3.5\n1750;01;1750.042;4.5\n",
+        "1749-11-01", "P1M", "Column 4", [5.5, 3.5, 4.5],
+    ),
+    "russian months": (
+        "Дата;Цена\n1 мая 2024 г.;5\n2 мая 2024 г.;3\n3 мая 2024 г.;4\n",
+        "2024-05-01", "P1D", "Цена", [5, 3, 4],
+    ),
+    "months in an unknown language": (
+        "d;y\n1 Μαΐου 2024;5\n2 Μαΐου 2024;3\n3 Μαΐου 2024;4\n", None, None, "y", [5, 3, 4],
+    ),
+    "metadata that mentions the time": (
+        "Time zone,UTC\nDate,kWh\n2024-01-01,5\n2024-01-02,3\n", "2024-01-01", "P1D", "kWh", [5, 3],
+    ),
     "meter readings": (
         "reading,t2\n45000,1\n45010,5\n45020,2\n45030,2\n", None, None, "reading",
         [45000, 45010, 45020, 45030],

@@ -20,6 +20,8 @@ FRAME = pd.DataFrame(
     pd.date_range("2024-01-01", periods=3, freq="h", name="time"),
 )
 TEXT = FRAME.to_csv().encode()
+JUMBLE = ["", "1", "2020", "2021", "2022", "1,5", "a", "date", "year", "month", "NA", '"', "²"]
+JUMBLE += ["2024-01-01", "2024-01-02", "2024-03-01 10:00Z", "10:00", "1e99", "hour", "Q1"]
 
 
 def zipped(**files):
@@ -108,10 +110,7 @@ def test_a_random_table_in_a_random_dialect_reads_back_equal(
 @given(
     st.lists(
         st.lists(
-            st.sampled_from(
-                ["", "1", "2020", "2021", "2022", "1,5", "a", "date", "year", "month", "NA", '"']
-                + ["2024-01-01", "2024-01-02", "2024-03-01 10:00Z", "10:00", "1e99", "hour", "Q1"]
-            ),
+            st.sampled_from(JUMBLE),
             max_size=5,
         ),
         max_size=8,
