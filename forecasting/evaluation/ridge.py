@@ -19,18 +19,22 @@ STRENGTH_WITHOUT_VALIDATION = 0.01
 
 class Ridge(Settings):
     strength: float
+    samples: int  # how many of the window's newest samples it reads
     weights: list[list[float]]  # [inputs, horizon]
     intercept: list[float]  # [horizon]
 
     @classmethod
     def fit(cls, windows: Windows, strength: float | None = None) -> Self:
         """Fit on training windows; unless `strength` is given, validation chooses it."""
-        inputs, change = _problem(windows, spread(windows.origins["train"], MAX_TRAINING_WINDOWS))
+        origins = spread(windows.origins["train"], MAX_TRAINING_WINDOWS)
+        # A sample that is padding in many training windows would get a weight that fits only them.
+        usually_real = origins[len(origins) // 10] // windows.window.step + 1
+        samples = int(min(windows.window.samples, usually_real, MAX_SAMPLES))
+        inputs, change = _problem(windows, origins, samples)
         centre, mean_change = inputs.mean(axis=0), change.mean(axis=0)
         inputs -= centre
         gram = inputs.T @ inputs / len(inputs)
         # The window's samples share one scale, which keeps the nearest ones from being blown up.
-        samples = min(windows.window.samples, MAX_SAMPLES)
         scale = np.ones(len(gram))
         scale[:samples] = np.sqrt(np.diag(gram)[:samples].mean()) or 1.0
         # One decomposition solves every strength, where a library call would refit for each.
@@ -44,23 +48,31 @@ class Ridge(Settings):
 
         held_out = spread(windows.origins["validation"], MAX_VALIDATION_WINDOWS)
         if strength is None and len(held_out):
-            seen, wanted = _problem(windows, held_out)
+            seen, wanted = _problem(windows, held_out, samples)
             errors = [np.abs(seen @ w + b - wanted).mean() for w, b in map(solve, STRENGTHS)]
             strength = STRENGTHS[np.argmin(errors)]
         strength = strength or STRENGTH_WITHOUT_VALIDATION
         weights, intercept = solve(strength)
-        return cls(strength=strength, weights=weights.tolist(), intercept=intercept.tolist())
+        return cls(
+            strength=strength,
+            samples=samples,
+            weights=weights.tolist(),
+            intercept=intercept.tolist(),
+        )
 
     def predict(self, windows: Windows, origins: Integers) -> Floats:
         """[windows] -> [windows, horizon], in the target's units."""
         weights = np.array(self.weights)
-        pieces = [design(windows, part) @ weights for part in in_chunks(origins, len(weights))]
+        pieces = [
+            design(windows, part, self.samples) @ weights
+            for part in in_chunks(origins, len(weights))
+        ]
         return np.concatenate(pieces) + self.intercept + windows.history[origins, None]
 
 
-def design(windows: Windows, origins: Integers) -> Floats:
+def design(windows: Windows, origins: Integers, samples: int) -> Floats:
     """[windows, inputs]: the target's window less its last value, then the other columns there."""
-    rows = windows.layout.input_rows(origins)[:, -MAX_SAMPLES:]
+    rows = windows.layout.input_rows(origins)[:, -samples:]
     past = windows.history.take(rows, mode="clip")
     past -= windows.history[origins, None]
     if rows.size and rows[:, 0].min() < 0:
@@ -70,5 +82,6 @@ def design(windows: Windows, origins: Integers) -> Floats:
     return np.hstack([past, windows.scaled[origins][:, others]])
 
 
-def _problem(windows: Windows, origins: Integers) -> tuple[Floats, Floats]:
-    return design(windows, origins), windows.actual(origins) - windows.history[origins, None]
+def _problem(windows: Windows, origins: Integers, samples: int) -> tuple[Floats, Floats]:
+    change = windows.actual(origins) - windows.history[origins, None]
+    return design(windows, origins, samples), change

@@ -17,7 +17,7 @@ SCHEMA = (
     """CREATE TABLE holds (
         workspace TEXT, run TEXT, since REAL, name TEXT DEFAULT '', note TEXT DEFAULT '',
         PRIMARY KEY (workspace, run))""",
-    "CREATE TABLE workspaces (id TEXT PRIMARY KEY, nickname TEXT)",
+    "CREATE TABLE workspaces (id TEXT PRIMARY KEY, nickname TEXT, pass TEXT)",
     "CREATE TABLE uploads (workspace TEXT, source TEXT, name TEXT, bytes INTEGER,"
     " PRIMARY KEY (workspace, source))",
     "CREATE INDEX runs_by_state ON runs (state)",

@@ -78,6 +78,12 @@ def preset_of(experiment: Experiment) -> str | None:
     return None
 
 
+def usual_periods(series: Series) -> int:
+    """How far ahead people mostly want to see: one of the shortest season, if the data allows."""
+    season = min(series.step.seasons().values(), default=10) if series.step else 10
+    return max(1, min(season, series.rows // 10, MAX_HORIZON))
+
+
 def next_periods(experiment: Experiment, periods: int) -> Experiment:
     """The experiment with its window set to forecast that many consecutive rows after the end."""
     if not 1 <= periods <= MAX_HORIZON:

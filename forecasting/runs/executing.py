@@ -11,6 +11,7 @@ from forecasting.evaluation.ridge import Ridge
 from forecasting.runs import queue, studies
 from forecasting.runs.database import Database
 from forecasting.runs.estimates import reference_seconds
+from forecasting.runs.folder import WriteFailed
 from forecasting.runs.loading import baselines_for, data_hash
 from forecasting.runs.records import Plan, Setup, State
 from forecasting.runs.run import Run
@@ -50,12 +51,10 @@ def _attempt(run: Run, workers: Workers, should_stop: ShouldStop) -> tuple[State
         return _train(run, workers, should_stop)
     except JobStopped:
         return "stopped", ""
-    except WorkerLost as error:
+    except (WorkerLost, WriteFailed) as error:
         return "interrupted", str(error)
     except InputError as error:
         return "failed", str(error)
-    except OSError as error:
-        return "interrupted", f"The run's files could not be written: {error.strerror}."
     except Exception as error:
         logging.getLogger(__name__).exception("Run %s failed", run.id)
         return "failed", f"Lookback met an error of its own ({type(error).__name__}: {error})."

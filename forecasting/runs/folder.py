@@ -3,7 +3,8 @@
 import io
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -12,11 +13,20 @@ from zipfile import BadZipFile
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from forecasting.data.storage import replacing
 from forecasting.errors import InputError
 from forecasting.experiment.jobs import Weights
 from forecasting.runs.records import CurvePoint, Result, Setup
 
 Record = TypeVar("Record", bound=BaseModel)
+
+
+class WriteFailed(InputError):
+    def __init__(self, error: OSError) -> None:
+        super().__init__(
+            f"The run's files could not be written: {error.strerror}. Free some disk space, or "
+            "set LOOKBACK_HOME to another folder."
+        )
 
 
 class DamagedRun(InputError):
@@ -69,8 +79,7 @@ class RunFolder:
         return records
 
     def append(self, name: str, record: BaseModel) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
-        with (self.path / name).open("ab") as file:
+        with self._writing(), (self.path / name).open("ab") as file:
             # The line break comes first, so that a line cut off by a crash cannot spoil the next.
             file.write(b"\n" + record.model_dump_json().encode())
 
@@ -95,13 +104,15 @@ class RunFolder:
         shutil.rmtree(self.path, ignore_errors=True)
 
     def _replace(self, name: str, content: bytes) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
-        draft = self.path / f"{name}.part"
+        with self._writing(), replacing(self.path / name) as draft, draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
         try:
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.path / name)
-        finally:
-            draft.unlink(missing_ok=True)
+            self.path.mkdir(parents=True, exist_ok=True)
+            yield
+        except OSError as error:
+            raise WriteFailed(error) from None

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from forecasting import locations
 from forecasting.data import sources
+from forecasting.data.storage import upload_path
 from forecasting.errors import InputError
 from forecasting.experiment.jobs import Weights
 from forecasting.runs import queue
@@ -31,6 +32,8 @@ class Store:
 
         The same plan is not queued twice, so a double click or a second tab gets the same run.
         """
+        self.check_access(plan.experiment.data)
+        data_name = self.source_name(plan.experiment.data)
         with self.database.transaction() as db:
             run_id = None if here else self._twin(db, plan)
             if run_id is None:
@@ -45,7 +48,7 @@ class Store:
                     " VALUES (?, ?, ?, ?, ?, ?, 'queued')",
                     (
                         *(run_id, time.time(), plan.key, plan.model_dump_json()),
-                        *(self.source_name(plan.experiment.data), self.workspace),
+                        *(data_name, self.workspace),
                     ),
                 )
                 if here:
@@ -118,13 +121,40 @@ class Store:
         return self.get(run.id)
 
     def upload(self, name: str, content: bytes) -> str:
-        return sources.store_file(name, content)
+        """Keep a file in this workspace, and return its source."""
+        source = sources.store_file(name, content)
+        self.database.query(
+            "INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)",
+            *(self.workspace, source, sources.source_name(source), len(content)),
+        )
+        return source
+
+    def uploads(self) -> dict[str, str]:
+        """Source -> file name, newest first."""
+        mine = "SELECT source, name FROM uploads WHERE workspace = ? ORDER BY rowid DESC"
+        return {row["source"]: row["name"] for row in self.database.query(mine, self.workspace)}
+
+    def remove_upload(self, source: str) -> None:
+        """The file itself goes once no workspace lists it and no run was trained on it."""
+        if any(run.experiment.data == source for run in self.runs()):
+            raise InputError("Some of your runs were trained on this file. Delete them first.")
+        with self.database.transaction() as db:
+            mine = (self.workspace, source)
+            listed = db.execute("DELETE FROM uploads WHERE workspace = ? AND source = ?", mine)
+            needed = db.execute(
+                "SELECT 1 FROM uploads WHERE source = ?1"
+                " UNION SELECT 1 FROM runs WHERE instr(plan, ?1)",
+                (source,),
+            )
+            if listed.rowcount and not needed.fetchone() and (path := upload_path(source)):
+                path.unlink(missing_ok=True)
+                path.with_suffix(".name").unlink(missing_ok=True)
 
     def source_name(self, source: str) -> str:
-        return sources.source_name(source)
+        return self.uploads().get(source) or sources.source_name(source)
 
-    def may_read(self, source: str) -> bool:
-        return True
+    def check_access(self, source: str) -> None:
+        """Raise if this workspace may not read the source."""
 
     def _admit(self, db: sqlite3.Connection) -> None:
         """Raise if this workspace may not queue another run."""

@@ -102,17 +102,20 @@ class Layout:
         needed = self.first_origin + self.reach + 1
         return f"and one window with its targets needs {needed:,}. It would fit with {remedy}."
 
-    def keras_arguments(self) -> dict[str, int]:
-        """The same windows for `timeseries_dataset_from_array`, without padding.
+    @property
+    def keras_delay(self) -> int:
+        """The delay counted from a window's first row, which Keras pairs with its target."""
+        return self.window.delay - int(self.input_offsets[0])
 
-        Keras pairs a window with the target at the index of its first row, so `target_shift`,
-        which textbooks call the delay, counts from there.
-        """
-        return {
-            "sequence_length": self.window.samples,
-            "sampling_rate": self.window.step,
-            "target_shift": self.window.delay - int(self.input_offsets[0]),
-        }
+    def keras_code(self) -> str:
+        """The call that gives the same unpadded windows, with their first targets."""
+        return (
+            "keras.utils.timeseries_dataset_from_array(\n"
+            f"    inputs[:-{self.window.delay}],\n"
+            f"    targets=target[{self.keras_delay}:],  # the textbooks' delay\n"
+            f"    sequence_length={self.window.samples},\n"
+            f"    sampling_rate={self.window.step},\n)"
+        )
 
 
 def spread(origins: Integers, most: int) -> Integers:

@@ -1,0 +1,132 @@
+"""What all charts share: one colour for each meaning, thinning, and the time axis."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import plotly.io
+import streamlit as st
+from tsdownsample import MinMaxDownsampler
+
+from forecasting.data.series import Series
+from forecasting.experiment.jobs import Floats, Integers
+from forecasting.ui.text import chart_text
+
+# Streamlit swaps these for the light or dark theme's colours, listed in .streamlit/config.toml.
+_THEME = plotly.io.templates["streamlit"].layout.colorway
+MODEL_COLOURS = _THEME[:4]
+COLOURS = {
+    "model": _THEME[0],
+    **dict(
+        zip(("naive", "seasonal", "linear", "constant", "actual", "read"), _THEME[4:], strict=True)
+    ),
+}
+MUTED = "rgba(138, 147, 160, 0.6)"
+SHADE = "rgba(138, 147, 160, 0.14)"
+DARKER_SHADE = "rgba(138, 147, 160, 0.3)"
+DASHES = {"naive": "dash", "seasonal": "dashdot", "linear": "longdash", "constant": "dot"}
+MOST_POINTS = 2_000
+FONT_SIZE = 15
+
+Trace = dict[str, Any]
+
+
+def figure(traces: list[Trace], height: int = 360, **layout: Any) -> go.Figure:
+    """Traces and layout are plain dicts, as Plotly's validation costs more than all the rest."""
+    font = {"font": {"size": FONT_SIZE}}
+    for name in {"xaxis", "yaxis", *(key for key in layout if key[1:5] == "axis")}:
+        axis = layout[name] = {"tickfont": {"size": FONT_SIZE - 1}, **layout.get(name, {})}
+        if isinstance(axis.get("title"), str):
+            axis["title"] = {"text": chart_text(axis["title"]), **font}
+    defaults = {
+        "height": height,
+        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", **font},
+        "hoverlabel": {"namelength": -1, **font},
+        **font,
+    }
+    return go.Figure({"data": traces, "layout": defaults | layout}, _validate=False)
+
+
+def show(chart: go.Figure, key: str, **more: Any) -> None:
+    st.plotly_chart(
+        chart, key=key, height=chart.layout.height, config={"displayModeBar": False}, **more
+    )
+
+
+def line(
+    x: Any, y: Any, name: str, colour: str, width: float = 2, dash: str = "solid", **more: Any
+) -> Trace:
+    style = {"color": colour, "width": width, "dash": dash}
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": x,
+        "y": y,
+        "name": chart_text(name),
+        "line": style,
+    } | more
+
+
+def dots(
+    x: Any, y: Any, name: str, colour: str, size: float = 8, symbol: str = "circle", **more: Any
+) -> Trace:
+    marker = {"color": colour, "size": size, "symbol": symbol}
+    return line(x, y, name, colour, mode="markers", marker=marker) | more
+
+
+def band(x: Any, low: Any, high: Any, name: str, colour: str, **more: Any) -> Trace:
+    outline = np.concatenate([x, x[::-1]]), np.concatenate([high, low[::-1]])
+    style = {"fill": "toself", "fillcolor": colour, "opacity": 0.22, "hoverinfo": "skip"}
+    return line(*outline, name, colour, width=0) | style | more
+
+
+def forecast_line(x: Any, y: Any, name: str, **more: Any) -> Trace:
+    """A line for "actual", "model" or a baseline, in that meaning's colour and dash."""
+    width = 1.5 if name in DASHES else 2.2
+    return line(x, y, name, COLOURS[name], width, DASHES.get(name, "solid"), **more)
+
+
+def stretch(start: float, end: float, label: str, fill: str = SHADE) -> dict[str, Any]:
+    """A labelled, shaded range of the x axis."""
+    text = {"text": label, "textposition": "top center", "font": {"size": FONT_SIZE - 1}}
+    box = {"type": "rect", "x0": start, "x1": end, "y0": 0, "y1": 1, "yref": "paper"}
+    return box | {"fillcolor": fill, "line": {"width": 0}, "layer": "below", "label": text}
+
+
+def note(x: float, y: float, text: str, colour: str | None = None, **place: Any) -> dict[str, Any]:
+    font = {"size": FONT_SIZE, **({"color": colour} if colour else {})}
+    return {"x": x, "y": y, "text": chart_text(text), "font": font, "showarrow": False} | place
+
+
+def thin(values: Floats, most: int = MOST_POINTS) -> Integers:
+    """Positions that keep each stretch's lowest and highest value, so no spike is lost."""
+    if len(values) <= most:
+        return np.arange(len(values))
+    kept = MinMaxDownsampler().downsample(np.ascontiguousarray(values), n_out=most // 2 * 2)
+    return np.unique(np.concatenate([[0, len(values) - 1], kept.astype(int)]))
+
+
+def places(series: Series, rows: Any) -> Floats:
+    """Where rows lie on the x axis: epoch milliseconds, or without times the rows themselves.
+
+    Rows before the first one, which are padding, and after the last one have places too.
+    """
+    rows = np.asarray(rows)
+    if series.times is None or series.step is None:
+        return rows.astype(float)
+    times = series.times.to_numpy()[rows.clip(0, series.rows - 1)].astype("M8[ms]")
+    for outside, edge in ((rows < 0, 0), (rows >= series.rows, series.rows - 1)):
+        if outside.any():
+            times[outside] = series.step.shifted(series.times[edge], rows[outside] - edge)
+    return times.astype(float)
+
+
+def time_axis(series: Series, **more: Any) -> dict[str, Any]:
+    dated = series.times is not None and series.step is not None
+    return ({"type": "date"} if dated else {"title": "row"}) | more
+
+
+def with_unit(series: Series, column: str) -> str:
+    unit = series.units.get(column)
+    return f"{column} ({unit})" if unit and not column.endswith((")", "]")) else column

@@ -1,0 +1,107 @@
+"""The series itself, its calendar profiles and its autocorrelation."""
+
+import calendar
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from forecasting.data.series import Series
+from forecasting.experiment.jobs import Floats
+from forecasting.ui.charts import base
+from forecasting.windows.layout import SPLIT_NAMES, Layout
+
+MARKED_POINTS = 150
+SPLIT_SHADES = {"train": "rgba(0, 0, 0, 0)", "validation": base.SHADE, "test": base.DARKER_SHADE}
+
+
+def series_chart(series: Series, columns: list[str], layout: Layout, visible: range) -> go.Figure:
+    """One panel for each column, since their units differ."""
+    traces, axes, count = [], {}, len(columns)
+    for number, column in enumerate(columns):
+        values = series.values[column].to_numpy()[visible.start : visible.stop]
+        kept = base.thin(values)
+        trace = base.line(
+            base.places(series, kept + visible.start),
+            values[kept],
+            column,
+            base.COLOURS["actual"],
+            1.2,
+        )
+        # A value between two gaps has no line to be part of, so it is drawn as a dot.
+        seen = np.pad(~np.isnan(values[kept]), 1)
+        lone = seen[1:-1] & ~seen[:-2] & ~seen[2:]
+        if len(kept) <= MARKED_POINTS or lone.any():
+            sizes = 6 if len(kept) <= MARKED_POINTS else 4 * lone
+            trace |= {"mode": "lines+markers", "marker": {"size": sizes, "line": {"width": 0}}}
+        traces.append(trace | {"yaxis": f"y{number + 1}"})
+        top = 1 - number / count
+        axes[f"yaxis{number + 1 if number else ''}"] = {
+            "title": base.with_unit(series, column),
+            "domain": [top - 0.94 / count, top - 0.06 / count],
+        }
+    ends = base.places(series, [visible.start, visible.stop - 1]).tolist()
+    return base.figure(
+        traces,
+        height=max(360, 190 * count),
+        showlegend=False,
+        shapes=split_shapes(series, layout, visible),
+        xaxis=base.time_axis(series, range=ends, anchor="free", position=0),
+        **axes,
+    )
+
+
+def split_shapes(series: Series, layout: Layout, visible: range) -> list[dict[str, Any]]:
+    shapes = []
+    for split, rows in layout.bounds.items():
+        start, end = max(rows.start, visible.start), min(rows.stop, visible.stop - 1)
+        if start < end:
+            edges = base.places(series, [start, end])
+            shapes.append(base.stretch(edges[0], edges[1], SPLIT_NAMES[split], SPLIT_SHADES[split]))
+    return shapes
+
+
+def group_labels(grouping: str, groups: Any) -> list[Any]:
+    names = {"weekday": calendar.day_abbr, "month": calendar.month_abbr}.get(grouping)
+    return [names[group] if names else int(group) for group in groups]
+
+
+def profile_chart(profile: pd.DataFrame, grouping: str, axis_title: str) -> go.Figure:
+    x, ink = np.array(group_labels(grouping, profile.index), object), base.COLOURS["actual"]
+    traces = [
+        base.band(x, profile["low"].to_numpy(), profile["high"].to_numpy(), "middle half", ink),
+        base.line(x, profile["mean"].to_numpy(), "mean", ink, 2.5),
+    ]
+    xaxis = {"title": "hour of the day" if grouping == "hour" else grouping}
+    return base.figure(traces, 260, showlegend=False, xaxis=xaxis, yaxis={"title": axis_title})
+
+
+def autocorrelation_chart(values: Floats, layout: Layout | None = None) -> go.Figure:
+    """[lags + 1] correlations. With a layout, the distances from the first target to its inputs."""
+    kept = base.thin(values)
+    shapes, notes = [], []
+    if layout:
+        delay, lookback = layout.window.delay, layout.window.lookback
+        shapes = [base.stretch(delay, delay + lookback - 1, f"lookback {lookback:,}")]
+        mark = {"color": base.COLOURS["read"], "width": 2}
+        shapes += [
+            {
+                "type": "line",
+                "x0": delay,
+                "x1": delay,
+                "y0": 0,
+                "y1": 1,
+                "yref": "paper",
+                "line": mark,
+            }
+        ]
+        notes = [base.note(delay, 1, f"delay {delay:,}", yref="paper", yanchor="bottom")]
+    return base.figure(
+        [base.line(kept, values[kept], "correlation", base.COLOURS["actual"])],
+        280,
+        shapes=shapes,
+        annotations=notes,
+        xaxis={"title": "distance in rows", "range": [0, max(1, len(values) - 1)]},
+        yaxis={"title": "correlation"},
+    )

@@ -1,0 +1,124 @@
+"""One window on the real series, and the whole training tensor as a staircase."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from forecasting.experiment.jobs import Floats
+from forecasting.ui.charts import base
+from forecasting.windows.pictures import Staircase
+from forecasting.windows.windowed import Windows
+
+DOTTED_SKIPS = 300
+VALUE_SCALE = [[0, "#CDE9FA"], [0.5, "#2FA4E7"], [1, "#083D6B"]]
+PADDING_SCALE = [[0, base.DARKER_SHADE], [1, base.DARKER_SHADE]]
+
+
+def window_chart(
+    windows: Windows, origin: int, forecasts: dict[str, Floats] | None = None, height: int = 320
+) -> go.Figure:
+    """`forecasts` maps "model" and baseline names to [horizon] values for this window."""
+    series, layout, origins = windows.series, windows.layout, np.array([origin])
+    rows, targets = layout.input_rows(origins)[0], layout.target_rows(origins)[0]
+    read, padding = rows[rows >= 0], rows[rows < 0]
+    margin = max(2, (targets[-1] - rows[0]) // 12)
+    around = np.arange(max(0, rows[0] - margin), min(series.rows, targets[-1] + margin + 1))
+    around = around[base.thin(windows.observed[around])]
+    size = 9 if len(rows) <= 60 else 6
+
+    def at(rows: Any, values: Floats = windows.observed) -> tuple[Floats, Floats]:
+        return base.places(series, rows), values[rows]
+
+    traces = [base.line(*at(around), "series", base.MUTED, 1.5, showlegend=False)]
+    if windows.window.step > 1:
+        name, span = "rows skipped", np.arange(read[0], origin + 1)
+        traces[0] |= {"name": name, "showlegend": len(span) > DOTTED_SKIPS}
+        if len(span) <= DOTTED_SKIPS:
+            traces.append(
+                base.dots(*at(np.setdiff1d(span, read)), name, base.MUTED, size - 2, "circle-open")
+            )
+    if len(padding):
+        # A zero is added after scaling, so in the target's units it lies at the training mean.
+        level = np.full(len(padding), windows.target_fit.mean)
+        name = "padding (a scaled 0)"
+        traces.append(
+            base.dots(base.places(series, padding), level, name, base.MUTED, size, "square")
+        )
+    traces.append(base.dots(*at(read, windows.history), "rows read", base.COLOURS["read"], size))
+    label = "targets" if len(targets) > 1 else "target"
+    size = 13 if len(targets) <= 12 else 8
+    traces.append(base.dots(*at(targets), label, base.COLOURS["actual"], size, "diamond"))
+    for name, values in (forecasts or {}).items():
+        marks = {"mode": "lines+markers", "marker": {"size": 11 if len(targets) == 1 else 4}}
+        traces.append(base.forecast_line(base.places(series, targets), values, name, **marks))
+    gap = base.places(series, [origin, targets[0]])
+    wide = windows.window.delay * 10 > targets[-1] - rows[0]
+    return base.figure(
+        traces,
+        height,
+        shapes=[base.stretch(gap[0], gap[1], "delay" if wide else "")],
+        xaxis=base.time_axis(series),
+        yaxis={"title": base.with_unit(series, windows.window.target)},
+    )
+
+
+def staircase_chart(windows: Windows, picture: Staircase) -> go.Figure:
+    padding, fit = np.isnan(picture.values), windows.target_fit
+    known = np.concatenate([picture.values[~padding], picture.targets.ravel()])
+    shared = {"type": "heatmap", "y": picture.examples, "hoverongaps": False, "name": ""}
+    colours = {"colorscale": VALUE_SCALE, "zmin": known.min(), "zmax": known.max()}
+    where = "window %{y}, row t%{x:+}<br>"
+    unit = base.chart_text(windows.series.units.get(fit.name, ""))
+    traces = [
+        shared | colours | {
+            "x": picture.offsets,
+            "z": picture.values.astype(np.float32),
+            "hovertemplate": where + "%{z:,.6~g} " + unit,
+            "colorbar": {"thickness": 12, "title": {"text": unit}},
+        },
+        shared | colours | {
+            "x": windows.layout.target_offsets[: picture.targets.shape[1]],
+            "z": picture.targets.astype(np.float32),
+            "xaxis": "x2",
+            "showscale": False,
+            "hovertemplate": where + "target %{z:,.6~g} " + unit,
+        },
+    ]  # fmt: skip
+    shapes, notes = (
+        [],
+        [base.note(1, 1, "target", xref="paper", yref="paper", yanchor="bottom", xanchor="right")],
+    )
+    if padding.any():
+        zeros = {"x": picture.offsets, "z": np.where(padding, 0, np.nan).astype(np.float32)}
+        look = {
+            "colorscale": PADDING_SCALE,
+            "showscale": False,
+            "hovertemplate": where + "0 (padding)",
+        }
+        traces.append(shared | zeros | look)
+        notes.append(base.note(0.02, 0.96, "zeros", xref="paper", yref="paper", xanchor="left"))
+    if least := windows.window.min_history:
+        half = windows.window.step / 2
+        shaded = base.stretch(1 - least - half, half, "", "rgba(230, 159, 0, 0.3)")
+        shapes.append(shaded | {"layer": "above"})
+        notes.append(
+            base.note(half, 1, "minimum history", yref="paper", yanchor="bottom", xanchor="right")
+        )
+    targets_share = 0.06 if picture.targets.shape[1] == 1 else 0.16
+    plain = {"showgrid": False, "zeroline": False}
+    return base.figure(
+        traces,
+        400,
+        shapes=shapes,
+        annotations=notes,
+        xaxis=plain | {"title": "rows before the origin", "domain": [0, 0.98 - targets_share]},
+        xaxis2=plain
+        | {
+            "domain": [1 - targets_share, 1],
+            "nticks": 3,
+            "tickformat": "+d",
+            "showticklabels": targets_share > 0.1,
+        },
+        yaxis=plain | {"title": "training window", "autorange": "reversed"},
+    )

@@ -1,0 +1,68 @@
+"""Widgets that show a setting's present value and hand a new one to a function.
+
+The set-up is the one source of truth, so a link, a preset or a refused change needs no
+bookkeeping: the widget simply shows what holds now.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from forecasting.experiment.base import Settings
+from forecasting.experiment.fields import Field, fields, spelled
+from forecasting.ui import state
+
+Apply = Callable[..., Any]
+
+
+def bound(
+    widget: Callable[..., Any], key: str, value: Any, apply: Apply, /, *a: Any, **k: Any
+) -> None:
+    st.session_state[key] = value
+    widget(*a, key=key, on_change=state.callback(lambda: apply(st.session_state[key])), **k)
+
+
+def control(
+    settings: Settings, name: str, apply: Apply = state.change, prefix: str = "", **look: Any
+) -> None:
+    """The widget that a field's type calls for. `apply` is called with `name=value`."""
+    field, value = fields(type(settings))[name], getattr(settings, name)
+    look = {"label": field.title, "help": field.description, **look}
+
+    def show(
+        widget: Callable[..., Any], shown: Any, read: Apply = lambda v: v, **more: Any
+    ) -> None:
+        bound(widget, prefix + name, shown, lambda v: apply(**{name: read(v)}), **more | look)
+
+    if field.kind == "boolean":
+        show(st.toggle, value)
+    elif field.choices:
+        show(st.selectbox, value, options=field.choices, **_optional(field, "automatic"))
+    elif field.kind == "number" and field.high is not None and field.high < 1:
+        show(st.slider, value, min_value=0.0, max_value=float(field.high), step=0.05)
+    elif field.kind == "integer":
+        show(st.number_input, value, step=1, **_bounds(field), **_optional(field, "off"))
+    else:
+        text = "" if value is None else spelled(value)
+        show(st.text_input, text, partial(_typed, field), placeholder="none")
+
+
+def controls(settings: Settings, names: Iterable[str], *args: Any) -> None:
+    for name in names:
+        control(settings, name, *args)
+
+
+def _typed(field: Field, text: str) -> Any:
+    return None if field.optional and not text.strip() else field.parse(text)
+
+
+def _bounds(field: Field) -> dict[str, Any]:
+    limits = {"min_value": field.low, "max_value": field.high}
+    return {name: int(limit) for name, limit in limits.items() if limit is not None}
+
+
+def _optional(field: Field, placeholder: str) -> dict[str, Any]:
+    empty = "index" if field.choices else "value"
+    return {empty: None, "placeholder": placeholder} if field.optional else {}

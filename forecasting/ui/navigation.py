@@ -1,0 +1,54 @@
+"""The script that Streamlit runs for every page view."""
+
+import streamlit as st
+
+from forecasting.errors import InputError
+from forecasting.locations import ASSETS, PAGES
+from forecasting.ui import state
+from forecasting.ui.panels import entrance
+from forecasting.ui.services import services
+from forecasting.ui.text import plain, problems_shown, show_problem
+
+SCREENS = {
+    "series": "show_chart",
+    "windows": "view_week",
+    "train": "model_training",
+    "results": "table_chart",
+    "forecast": "trending_up",
+    "experiments": "science",
+}
+
+
+def _page(name: str, icon: str) -> st.Page:
+    return st.Page(PAGES / f"{name}.py", title=name.capitalize(), icon=f":material/{icon}:")
+
+
+def _show() -> None:
+    member = entrance.member()
+    screens = SCREENS | ({"teacher": "groups"} if member and member.teacher else {})
+    page = st.navigation([_page(name, icon) for name, icon in screens.items()], position="top")
+    st.set_page_config(page_title=f"{page.title} · Lookback")
+    if not entrance.admit(member):
+        return
+    state.read_address()
+    state.write_address()
+    if problem := st.session_state.pop("problem", None):
+        st.toast(plain(problem), icon=":material/error:", duration="long")
+    try:
+        page.run()
+    except InputError as error:
+        show_problem(error)
+        with st.container(horizontal=True):
+            st.page_link(PAGES / "series.py", label="Choose data", icon=":material/show_chart:")
+            st.page_link(
+                PAGES / "windows.py", label="Change the window", icon=":material/view_week:"
+            )
+            st.button("Reset the settings", on_click=state.reset, type="tertiary")
+    # Only now, so that loading TensorFlow does not compete with the first chart.
+    services().workers.warm_up()
+
+
+st.set_page_config(page_title="Lookback", page_icon=":material/timeline:", layout="wide")
+st.logo(str(ASSETS / "logo.svg"), size="large")
+with problems_shown():
+    _show()

@@ -1,0 +1,1 @@
+"""Parts of pages: widgets with the state that they read and change."""

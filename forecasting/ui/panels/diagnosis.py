@@ -1,0 +1,118 @@
+"""One run's errors from several sides. Each view takes a run and the split to look at."""
+
+import streamlit as st
+
+from forecasting.evaluation import patterns, wording
+from forecasting.evaluation.scores import HeldOut
+from forecasting.runs.predictions import predictions
+from forecasting.runs.run import Run
+from forecasting.ui.charts import base
+from forecasting.ui.charts.predictions import daily_chart, errors_chart, residuals_chart
+from forecasting.ui.charts.series import autocorrelation_chart
+from forecasting.ui.charts.windows import window_chart
+from forecasting.ui.panels import outcome
+
+WORST_WINDOWS = 5
+DAILY = "daily means"
+
+
+def split_choice(run: Run) -> HeldOut:
+    """The test rows are on offer only once the user has asked for them."""
+    if not outcome.test_shown(run):
+        return "validation"
+    splits: list[HeldOut] = ["validation", "test"]
+    return st.segmented_control("Rows", splits, default="validation", required=True, key="rows")
+
+
+def overview(run: Run, split: HeldOut) -> None:
+    outcome.predictions_over_actual(run, split)
+    metrics = predictions(run, split).metrics()
+    st.table(metrics.map(wording.number), border="horizontal")
+    st.caption(
+        "MAE, RMSE and bias (forecast less actual) are in the target's units. MASE is the MAE over "
+        "the mean change across one season of the training rows."
+    )
+
+
+def breakdown(run: Run, split: HeldOut) -> None:
+    held_out = predictions(run, split)
+    series, window = held_out.windows.series, held_out.windows.window
+    choices = ["horizon step"] * (window.horizon > 1) + patterns.groupings(series)
+    choices += [DAILY] * ("hour" in choices)
+    if not choices:
+        st.caption("With one target and no calendar, there is nothing to break the error down by.")
+        return
+    choice = st.segmented_control("Error by", choices, default=choices[0], required=True)
+    if choice == DAILY:
+        means = held_out.daily_means(outcome.horizon_step(run))
+        base.show(daily_chart(means, base.with_unit(series, window.target)), "daily")
+        error = wording.number((means["model"] - means["actual"]).abs().mean(), run.setup.unit)
+        st.text(f"The daily mean of the forecasts is off by {error} on average.")
+    else:
+        base.show(
+            errors_chart(held_out.errors_by(choice), choice, "mean absolute error"), "breakdown"
+        )
+
+
+def residuals(run: Run, split: HeldOut) -> None:
+    held_out = predictions(run, split)
+    window = held_out.windows.window
+    spread, memory = st.columns(2)
+    with spread:
+        st.caption("A heap off zero is a bias; long tails are rare, large misses.")
+        base.show(residuals_chart(held_out), "residuals")
+    with memory:
+        st.caption(
+            f"Errors {window.delay:,} or more rows apart are unrelated if no pattern is left."
+        )
+        values = held_out.residual_autocorrelation(max(24, 4 * window.delay))
+        base.show(autocorrelation_chart(values), "residual autocorrelation")
+
+
+def window_choice(run: Run, split: HeldOut) -> int:
+    """A position among the split's windows, by slider or from the worst ones."""
+    held_out, key = predictions(run, split), f"window {run.id} {split}"
+    if len(held_out.origins) == 1:
+        return 0
+    worst = held_out.worst(WORST_WINDOWS)
+    st.session_state.setdefault(key, int(worst[0]) + 1)
+    stamps = held_out.windows.series.stamps(held_out.origins[worst].tolist())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("The worst windows:", width="content")
+        for position, stamp in zip(worst.tolist(), stamps, strict=True):
+            label = stamp[:16].replace("T", " ").removesuffix(" 00:00")
+            st.button(
+                label,
+                key=f"{key} {position}",
+                on_click=st.session_state.update,
+                args=({key: position + 1},),
+            )
+    return int(st.slider("Window", 1, len(held_out.origins), key=key, persist_state="session")) - 1
+
+
+def one_window(run: Run, split: HeldOut) -> None:
+    held_out, position = predictions(run, split), window_choice(run, split)
+    forecasts = {name: values[position] for name, values in held_out.rivals().items()}
+    base.show(
+        window_chart(held_out.windows, int(held_out.origins[position]), forecasts), "one window"
+    )
+    error = abs(held_out.values[position] - held_out.actual[position]).mean()
+    st.text(f"The model's error here: {wording.number(error, run.setup.unit)}.")
+
+
+VIEWS = {
+    "Predictions": overview,
+    "Errors": breakdown,
+    "Residuals": residuals,
+    "Single windows": one_window,
+}
+
+
+def views(run: Run) -> None:
+    split = split_choice(run)
+    for tab, view in zip(
+        st.tabs(list(VIEWS), key="view", on_change="rerun"), VIEWS.values(), strict=True
+    ):
+        if tab.open:
+            with tab:
+                view(run, split)

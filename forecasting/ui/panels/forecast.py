@@ -1,0 +1,139 @@
+"""Asking for the next periods, and showing a run's forecast."""
+
+from functools import lru_cache
+
+import streamlit as st
+
+from forecasting.data.safe_csv import csv_bytes
+from forecasting.evaluation import wording
+from forecasting.evaluation.intervals import DEFAULT_LEVEL, LEVELS
+from forecasting.experiment.experiment import Experiment
+from forecasting.experiment.models import Baseline
+from forecasting.experiment.window import MAX_HORIZON
+from forecasting.runs import follow_ups
+from forecasting.runs.describing import next_periods, usual_periods
+from forecasting.runs.forecasts import Forecast, forecast
+from forecasting.runs.remarks import headline
+from forecasting.runs.run import Run
+from forecasting.ui import state
+from forecasting.ui.charts import base
+from forecasting.ui.charts.predictions import forecast_chart
+from forecasting.ui.controls import bound
+from forecasting.ui.panels import live, take_away
+from forecasting.ui.services import services
+from forecasting.ui.text import plain
+
+
+def ask_for_periods(experiment: Experiment) -> None:
+    series = state.series()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        key = f"periods {series.key}"
+        periods = st.number_input(
+            "Forecast the next periods",
+            1,
+            MAX_HORIZON,
+            usual_periods(series),
+            key=key,
+            width=200,
+            persist_state="session",
+        )
+        st.button(
+            "Train and forecast",
+            type="primary",
+            icon=":material/play_arrow:",
+            on_click=state.callback(
+                lambda: live.train("forecast", [next_periods(experiment, st.session_state[key])])
+            ),
+        )
+        span = series.step.duration(periods) if series.step else f"{periods:,} rows"
+        name = state.store().source_name(experiment.data)
+        st.caption(plain(f"The next {span} of {experiment.window.target} in {name}."))
+
+
+def run_choice() -> None:
+    runs = {run.id: run for run in state.store().runs() if not run.plan.is_study}
+    shown = next((run.id for run in state.watched("forecast")), None)
+    bound(
+        st.selectbox,
+        "forecast run",
+        shown,
+        lambda run_id: state.watch("forecast", [runs[run_id]] if run_id else []),
+        "Or forecast with a saved run",
+        list(runs),
+        index=None,
+        format_func=lambda k: (
+            f"{runs[k].title}{' (refit)' * bool(runs[k].plan.refit)}, {runs[k].data_name}"
+        ),
+        placeholder="Choose a run" if runs else "No runs yet",
+    )
+
+
+def options(run: Run) -> tuple[str | None, int]:
+    """The newer file, if any, and the interval's level."""
+    level = st.segmented_control(
+        "Interval", LEVELS, default=DEFAULT_LEVEL, required=True, format_func="{}%".format
+    )
+    file = st.file_uploader(
+        "Apply it to a newer file", key=f"newer {run.id}", help="Columns are matched by name."
+    )
+    if file and st.session_state.get("newer file", (None,))[0] != file.file_id:
+        st.session_state["newer file"] = (
+            file.file_id,
+            state.store().upload(file.name, file.getvalue()),
+        )
+    return st.session_state["newer file"][1] if file else None, level
+
+
+@lru_cache(maxsize=4)
+def _forecast(run: Run, data: str | None, level: int) -> Forecast:
+    return forecast(run, services().workers, data, level)
+
+
+def show(run: Run, data: str | None, level: int) -> None:
+    with st.spinner("Forecasting"):
+        ahead = _forecast(run, data, level)
+    st.subheader(plain(f"{run.experiment.window.target} in {ahead.forecaster.windows.series.name}"))
+    base.show(forecast_chart(ahead), "forecast")
+    with st.container(horizontal=True):
+        if run.scores and not data:
+            st.button(
+                "Refit on all the data first",
+                icon=":material/autorenew:",
+                on_click=state.callback(
+                    lambda: state.watch("forecast", [live.submit(follow_ups.refit(run))])
+                ),
+                help="The run has not learned from its validation and test rows. A refit does, for "
+                "the number of steps that validation kept, and reuses the errors for its interval.",
+            )
+        st.download_button(
+            "Download the forecast", csv_bytes(ahead.table), "forecast.csv", "text/csv",
+            icon=":material/download:", type="primary", on_click="ignore",
+        )  # fmt: skip
+        take_away.export(run)
+    _reasons_to_trust(run, ahead)
+    st.dataframe(ahead.table, hide_index=True, placeholder="")
+
+
+def _reasons_to_trust(run: Run, ahead: Forecast) -> None:
+    lines, scores = [*ahead.notes], run.scores
+    if ahead.interval and ahead.interval.test_coverage is not None:
+        reached = ahead.interval.test_coverage
+        lines.insert(
+            0,
+            f"The {ahead.level}% interval held {reached:.0%} of the values in the test rows.",
+        )
+    elif ahead.interval:
+        lines.insert(0, "There were no test rows on which to check the interval's coverage.")
+    if scores:
+        best, unit = scores.best_baseline, run.setup.unit
+        own, rival = scores.mae.validation or 0, scores.validation_mae(best) or 0
+        errors = f"{wording.number(own, unit)}, against {wording.number(rival, unit)}"
+        lines += [headline(run), f"Its validation MAE is {errors} for the best baseline, {best}."]
+    st.markdown("\n".join(f"- {plain(line)}" for line in lines))
+    if scores and rival < own * (1 - 1e-6):
+        simpler = [run.experiment.changed(model=Baseline(baseline=best))]
+        st.button(
+            f"Forecast with the {best} baseline instead",
+            on_click=live.train,
+            args=("forecast", simpler),
+        )

@@ -1,0 +1,156 @@
+"""Submitting runs, and watching them: curves, progress and Stop."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import streamlit as st
+
+from forecasting.evaluation import wording
+from forecasting.experiment.experiment import Experiment
+from forecasting.experiment.jobs import Weights
+from forecasting.runs import comparing, estimates, follow_ups, queue, studies
+from forecasting.runs.describing import check_device, check_trainable
+from forecasting.runs.records import Plan
+from forecasting.runs.run import Run
+from forecasting.ui import state
+from forecasting.ui.charts import base
+from forecasting.ui.charts.curves import Curves, curves_chart
+from forecasting.ui.services import services
+from forecasting.ui.text import plain, problems_shown
+
+POLL_SECONDS = 0.5
+CLASS_POLL_SECONDS = 1.0
+
+
+def submit(plan: Plan, weights: list[Weights] | None = None) -> Run:
+    check_device(plan.experiment, services().workers)
+    run = state.store().submit(plan, weights)
+    services().dispatcher.wake()
+    return run
+
+
+@state.callback
+def train(slot: str, experiments: list[Experiment]) -> None:
+    for experiment in experiments:
+        check_trainable(experiment)
+    runs = []
+    for experiment in experiments:  # Watched one by one, in case a class's limit is reached.
+        runs.append(submit(Plan(experiment=experiment)))
+        state.watch(slot, runs)
+
+
+@state.callback
+def go_on(slot: str, run: Run) -> None:
+    """Train longer, or restart what was interrupted."""
+    if run.plan.is_study:
+        state.store().resume(run.id)
+        services().dispatcher.wake()
+    else:
+        follower = submit(*follow_ups.longer(run))
+        state.watch(
+            slot, [follower if r.id == run.id else r for r in state.watched(slot)] or [follower]
+        )
+
+
+def time_estimate(experiments: list[Experiment]) -> float:
+    earlier = state.store().runs()
+    return sum(estimates.estimate(experiment, earlier) for experiment in experiments)
+
+
+def while_active(slot: str, show: Callable[[list[Run]], None]) -> None:
+    """Show the slot's runs, and again and again for as long as one of them is active."""
+    active = [run.id for run in state.watched(slot) if run.active]
+    every = CLASS_POLL_SECONDS if services().classroom else POLL_SECONDS
+
+    @st.fragment(run_every=every if active else None)
+    def poll() -> None:
+        runs = state.watched(slot)
+        if [run.id for run in runs if run.active] != active:
+            st.rerun()
+        with problems_shown():
+            for run in runs:
+                _status(slot, run)
+            show(runs)
+
+    poll()
+
+
+def curves(runs: list[Run], height: int = 400) -> None:
+    drawn = [
+        (run, setup) for run in runs if not run.plan.is_study and (setup := run.folder.setup())
+    ]
+    if not drawn:
+        return
+    if not comparing.comparable([run for run, _ in drawn]):
+        st.info("These runs are scored on different data or targets, so they get a chart each.")
+        for run, _ in drawn:
+            st.caption(plain(f"{run.title} on {run.data_name}"))
+            curves([run], 260)
+        return
+    labels = [run.name or run.experiment.model.label for run, _ in drawn]
+    names = labels if len(set(labels)) == len(labels) else [run.title for run, _ in drawn]
+    each = [_curves_of(run, name) for (run, _), name in zip(drawn, names, strict=True)]
+    first, setup = drawn[0]
+    if any(one.points for one in each) or (first.active and setup.baseline_lines):
+        base.show(curves_chart(each, setup, height), f"curves {first.id}")
+
+
+def _curves_of(run: Run, name: str) -> Curves:
+    start, result = run.setup.fitted.correction.start, run.result
+    origin = "the earlier run" if run.plan.continuation else start and f"the {start} baseline"
+    kept = result.best_steps[0] if result and len(result.best_steps) == 1 else None
+    return Curves(name, run.folder.curves(), run.experiment.training.epochs, origin, kept)
+
+
+def _status(slot: str, run: Run) -> None:
+    if run.active:
+        bar, button = st.columns([6, 1], vertical_alignment="center")
+        share, text = _progress(run)
+        bar.progress(min(share, 1.0), plain(f"{run.title}: {text}"))
+        stop = state.callback(state.store().stop)
+        button.button(
+            "Stop",
+            key=f"stop {run.id}",
+            on_click=stop,
+            args=(run.id,),
+            icon=":material/stop:",
+            width="stretch",
+        )
+    elif run.state != "finished":
+        kept = "Its best weights are kept. " * (
+            run.state != "diverged" and any(run.folder.path.glob("weights-*"))
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            say = st.info if run.state == "stopped" else st.warning
+            verb = "was " * (run.state in ("stopped", "interrupted")) + run.state
+            say(plain(f"{run.title} {verb}. {run.message} {kept}"))
+            if run.state != "diverged":
+                st.button(
+                    "Restart",
+                    key=f"restart {run.id}",
+                    on_click=go_on,
+                    args=(slot, run),
+                    icon=":material/replay:",
+                )
+
+
+def _progress(run: Run) -> tuple[float, str]:
+    if run.state == "queued":
+        with suppress(ValueError):  # It may have started just now.
+            place = queue.waiting(services().database).index(run.id) + 1
+            return (
+                0.0,
+                f"waiting, number {place} in the queue",
+            )
+    if run.plan.is_study:
+        done, planned = studies.parts_done(run)
+        return (
+            done / planned,
+            f"{done} of {planned} {'trials' if run.plan.search else 'folds'} finished",
+        )
+    progress = estimates.progress(run)
+    if progress.share >= 1:
+        return 1.0, "scoring every held-out window"
+    if progress.seconds_left is None:
+        return progress.share, "getting ready"
+    return progress.share, f"training, at most {wording.seconds(progress.seconds_left)} left"

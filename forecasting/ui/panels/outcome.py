@@ -1,0 +1,110 @@
+"""How an ended run did: its errors beside the baselines', and on request the test's verdict."""
+
+import streamlit as st
+
+from forecasting.evaluation import wording
+from forecasting.evaluation.diagnosis import Predictions
+from forecasting.evaluation.scores import HeldOut, Scores
+from forecasting.evaluation.verdicts import skill
+from forecasting.experiment.presets import PRESETS
+from forecasting.runs.describing import preset_of
+from forecasting.runs.predictions import predictions
+from forecasting.runs.remarks import headline, remarks
+from forecasting.runs.run import Run
+from forecasting.ui.charts.predictions import predictions_chart
+from forecasting.ui.panels.zoom import zoomable
+from forecasting.ui.text import plain
+
+FIRST_VIEW_REACHES = 10
+FIRST_VIEW_ROWS = 200
+
+
+def test_shown(run: Run) -> bool:
+    return run.id in st.session_state.get("tested", ())
+
+
+def summary(run: Run) -> None:
+    if not run.scores:
+        return
+    st.markdown(f"**{plain(headline(run))}**")
+    _metrics(run, run.scores, "validation")
+    for remark in remarks(run):
+        st.info(plain(remark), icon=":material/lightbulb:")
+    if preset := preset_of(run.experiment):
+        last = wording.number(run.folder.curves()[-1].validation) if run.folder.curves() else "–"
+        st.info(
+            plain(
+                f"Published MAE: {PRESETS[preset].published}. Measured on validation: "
+                f"{wording.number(run.scores.mae.validation)} at best, {last} at the last epoch."
+            ),
+            icon=":material/menu_book:",
+        )
+    test_check(run, run.scores)
+
+
+def test_button(run: Run, label: str) -> None:
+    st.button(
+        label,
+        key=f"test {run.id}",
+        icon=":material/fact_check:",
+        on_click=lambda: st.session_state.setdefault("tested", set()).add(run.id),
+        help="Look once, when you have finished choosing. Choices made after looking flatter it.",
+    )
+
+
+def test_check(run: Run, scores: Scores) -> None:
+    if scores.judged_on == "validation":
+        st.caption("There are no test rows. This verdict uses validation, so it is optimistic.")
+    elif not test_shown(run):
+        test_button(run, "Check on the test rows")
+        return
+    else:
+        _metrics(run, scores, "test")
+    for name in dict.fromkeys(("naive", scores.best_baseline)):
+        if found := scores.verdicts[name]:  # type: ignore[index]
+            box = {"better": st.success, "worse": st.error}.get(found.word, st.info)
+            box(plain(wording.verdict(found, name)))
+
+
+def _metrics(run: Run, scores: Scores, split: HeldOut) -> None:
+    error, unit = getattr(scores.mae, split), run.setup.unit
+    with st.container(horizontal=True):
+        title = f"{run.experiment.model.label}: {split} MAE"
+        st.metric(title, plain(wording.number(error, unit)), border=True, height="stretch")
+        for name in dict.fromkeys(("naive", scores.best_baseline)):
+            rival = getattr(scores.baselines[name], split)  # type: ignore[index]
+            share = skill(error, rival)
+            st.metric(
+                name.capitalize() + ", the best baseline" * (name == scores.best_baseline),
+                plain(wording.number(rival, unit)),
+                f"the model's is {wording.gain(share)}",
+                delta_color="blue" if (share or 0) >= 0.0005 else "gray",
+                delta_arrow="off",
+                border=True,
+                help=f"Forecasts {wording.BASELINE_MEANINGS[name]}.",
+            )
+
+
+def horizon_step(run: Run) -> int:
+    """Which of a window's targets to draw, from 0."""
+    horizon = run.experiment.window.horizon
+    if horizon == 1:
+        return 0
+    return (
+        int(st.slider("Target to draw", 1, horizon, horizon, key=f"step {run.id}", width=320)) - 1
+    )
+
+
+def predictions_over_actual(run: Run, split: HeldOut = "validation") -> None:
+    held_out: Predictions = predictions(run, split)
+    step, layout = horizon_step(run), held_out.windows.layout
+    first, last = held_out.origins[[0, -1]] + layout.target_offsets[step]
+    whole = range(first, last + 1)
+    shown = {"naive", run.scores.best_baseline} if run.scores else set()
+    zoomable(
+        f"predictions {split}",
+        held_out.windows.series,
+        whole,
+        lambda visible: predictions_chart(held_out, step, visible, shown),
+        whole[: max(FIRST_VIEW_ROWS, FIRST_VIEW_REACHES * layout.reach)],
+    )

@@ -1,0 +1,50 @@
+"""A column's calendar profiles and autocorrelation, remembered for each series."""
+
+import threading
+
+import pandas as pd
+import streamlit as st
+from cachetools import LRUCache, cached
+
+from forecasting.data.series import Series
+from forecasting.evaluation import patterns
+from forecasting.experiment.jobs import Floats
+from forecasting.ui.charts import base
+from forecasting.ui.charts.series import autocorrelation_chart, profile_chart
+from forecasting.windows.layout import Layout
+
+HEADINGS = {"hour": "Daily profile", "weekday": "Weekly profile", "month": "Yearly profile"}
+
+
+def _by_key(series: Series, *more: object) -> tuple[object, ...]:
+    return series.key, *more
+
+
+@cached(LRUCache(96), key=_by_key, lock=threading.Lock())
+def _profile(series: Series, column: str, grouping: str) -> pd.DataFrame:
+    return patterns.profile(series, column, grouping)
+
+
+@cached(LRUCache(16), key=_by_key, lock=threading.Lock())
+def _autocorrelation(series: Series, column: str, lags: int) -> Floats:
+    return patterns.autocorrelation(series.values[column].to_numpy(), lags).copy()
+
+
+def profiles(series: Series, column: str) -> None:
+    groupings = patterns.groupings(series)
+    for grouping, place in zip(groupings, st.columns(len(groupings) or 1), strict=False):
+        with place:
+            st.subheader(HEADINGS[grouping], help="The mean, inside the middle half of the values.")
+            title = base.with_unit(series, column)
+            base.show(profile_chart(_profile(series, column, grouping), grouping, title), grouping)
+
+
+def autocorrelation(series: Series, layout: Layout) -> None:
+    window = layout.window
+    st.subheader("Autocorrelation")
+    st.caption(
+        "How alike two values of the target are at each distance. The shaded distances are those "
+        "between the first target and the rows that a window reads."
+    )
+    values = _autocorrelation(series, window.target, max(24, 2 * (window.lookback + window.delay)))
+    base.show(autocorrelation_chart(values, layout), "autocorrelation")

@@ -1,0 +1,171 @@
+"""Setting up backtests, sweeps and searches, and reading them as they go."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from forecasting.errors import InputError
+from forecasting.evaluation import wording
+from forecasting.experiment.base import Settings
+from forecasting.experiment.experiment import Experiment
+from forecasting.experiment.fields import spelled
+from forecasting.experiment.options import with_options
+from forecasting.experiment.studies import Backtest
+from forecasting.locations import PAGES
+from forecasting.runs import searching, studies
+from forecasting.runs.loading import series_for
+from forecasting.runs.records import Plan
+from forecasting.runs.run import Run
+from forecasting.ui import state
+from forecasting.ui.charts import base
+from forecasting.ui.charts.studies import backtest_chart, folds_chart, sweep_chart
+from forecasting.ui.controls import bound, controls
+from forecasting.ui.panels import live
+from forecasting.ui.panels.run_table import confirm_delete
+from forecasting.ui.text import plain
+
+PURPOSES = {
+    "Backtest": "Does the result hold at other times? Each fold is trained afresh and scored on "
+    "later rows. The last folds reach into the test rows, so do your choosing first.",
+    "Sweep": "How does the error depend on one setting? The test rows play no part.",
+    "Search": "Which settings are best? The test rows play no part.",
+}
+
+
+def form(experiment: Experiment, kind: str) -> Plan:
+    if kind == "Backtest":
+        return Plan(experiment=experiment, backtest=_kept(kind, Backtest(), "folds", "mode"))
+    names = searching.searchable(experiment)
+    if kind == "Sweep":
+        varied = [st.selectbox("Setting to vary", names, key="swept", persist_state="session")]
+    else:
+        usual = list(searching.default_space(experiment))
+        varied = st.multiselect(
+            "Settings to vary",
+            names,
+            usual,
+            key=f"searched {experiment.model.name}",
+            persist_state="session",
+        )
+    space = {name: _values(experiment, name) for name in varied or names[:1]}
+    search = searching.search_of(
+        experiment, space, method="sweep" if kind == "Sweep" else "bayesian"
+    )
+    settings = ("folds",) if kind == "Sweep" else ("method", "trials", "seconds", "folds")
+    return Plan(experiment=experiment, search=_kept(kind, search, *settings))
+
+
+def _kept(kind: str, defaults: Any, *names: str) -> Any:
+    """Controls for a study's own settings, which last for the session."""
+    changes = st.session_state.setdefault(f"study {kind}", {})
+    present: Settings = defaults.changed(**changes)
+    controls(
+        present, names, lambda **new: present.changed(**new) and changes.update(new), f"{kind} "
+    )
+    return present
+
+
+def _values(experiment: Experiment, name: str) -> tuple[Any, ...]:
+    suggested = "; ".join(map(spelled, searching.suggested_values(experiment, name)))
+    key = f"values {name} {suggested}"
+    text = st.text_input(
+        f"Values of {name}", suggested, key=key, persist_state="session", help="Between semicolons."
+    )
+    return searching.typed_values(experiment, name, "" if text == suggested else text)
+
+
+def start(plan: Plan) -> None:
+    """The folds on the timeline, how long it will take, and the button."""
+    folds = studies.first_folds(plan)
+    base.show(folds_chart(series_for(plan.experiment), folds), "folds")
+    runs, budget = len(folds), None
+    if plan.search:
+        runs, budget = runs * searching.trial_count(plan.search), plan.search.seconds
+    middle = folds[len(folds) // 2]
+    typical = with_options(middle, lookback=_typical_lookback(plan)) if plan.search else middle
+    try:
+        seconds = runs * live.time_estimate([typical])
+    except InputError:
+        seconds = runs * live.time_estimate([middle])
+    duration = wording.seconds(min(seconds, budget or seconds))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(
+            "Start",
+            type="primary",
+            icon=":material/play_arrow:",
+            on_click=state.callback(lambda: state.watch("study", [live.submit(plan)])),
+        )
+        st.caption(f"{runs:,} runs of the {plan.experiment.model.label}, about {duration}.")
+
+
+def _typical_lookback(plan: Plan) -> int:
+    assert plan.search
+    lookbacks: Any = plan.search.space.get("lookback", (plan.experiment.window.lookback,))
+    return int(sum(lookbacks) / len(lookbacks))
+
+
+def study_choice() -> None:
+    runs = {run.id: run for run in state.store().runs() if run.plan.is_study}
+    if not runs:
+        return
+    if not state.watched("study"):
+        state.watch("study", [next(iter(runs.values()))])
+
+    def label(run_id: str) -> str:
+        run = runs[run_id]
+        return f"{'Backtest' if run.plan.backtest else 'Search'} of {run.title} on {run.data_name}"
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        shown = state.watched("study")[0]
+        bound(
+            st.selectbox,
+            "study",
+            shown.id,
+            lambda k: state.watch("study", [runs[k]]),
+            "Showing",
+            list(runs),
+            format_func=label,
+        )
+        if st.button("Delete", icon=":material/delete:"):
+            confirm_delete([shown])
+
+
+def report(runs: list[Run]) -> None:
+    for run in runs:
+        (_search if run.plan.search else _backtest)(run)
+
+
+def _backtest(run: Run) -> None:
+    found = studies.backtest_report(run)
+    if not found.folds:
+        return
+    base.show(backtest_chart(found), "backtest")
+    errors = ", ".join(f"{name} {wording.number(mae)}" for name, mae in found.mae.items())
+    st.markdown(f"**Over {len(found.folds)} folds, the MAE is: {errors}.**")
+    st.markdown(
+        "\n".join(f"- {plain(wording.verdict(v, name))}" for name, v in found.verdicts.items())
+    )
+
+
+def _search(run: Run) -> None:
+    assert run.plan.search
+    trials, space = studies.trials(run), run.plan.search.space
+    if not trials:
+        return
+    if len(space) == 1 and trials[0].mae:
+        base.show(sweep_chart(trials, *next(iter(space.items()))), "sweep")
+    rows = [
+        {"trial": trial.number + 1}
+        | {name: spelled(value) for name, value in trial.options.items()}
+        | {f"{name} MAE": trial.mae.get(name) for name in ("model", "naive", "linear")}
+        | {"problem": trial.problem}
+        for trial in trials
+    ]
+    leaderboard = pd.DataFrame(rows)
+    st.dataframe(leaderboard.loc[:, (leaderboard != "").any()], hide_index=True, placeholder="")
+    if trials[0].mae and st.button("Train the best", icon=":material/emoji_events:"):
+        best = with_options(run.experiment, **trials[0].options)
+        state.adopt(best)
+        live.train("train", [best])
+        st.switch_page(PAGES / "train.py")

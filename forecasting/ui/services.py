@@ -1,0 +1,44 @@
+"""The one dispatcher and classroom that all sessions of this server share."""
+
+import os
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from cachetools import cached
+
+from forecasting import locations
+from forecasting.data import sources
+from forecasting.data.catalogue import CATALOGUE
+from forecasting.runs.classroom import MAX_RUN_SECONDS, Classroom
+from forecasting.runs.database import Database
+from forecasting.runs.dispatcher import Dispatcher
+from forecasting.runs.workers import Workers, workers_at
+
+DEFAULT_DATA = next(iter(CATALOGUE))
+
+
+@dataclass(frozen=True)
+class Services:
+    database: Database
+    workers: Workers
+    dispatcher: Dispatcher
+    classroom: Classroom | None
+
+
+def services() -> Services:
+    return _services(locations.home())
+
+
+@cached({}, condition=threading.Condition())
+def _services(home: Path) -> Services:
+    database, workers = Database(home), workers_at(os.environ.get("LOOKBACK_RAY"))
+    classroom = Classroom.from_environment(database)
+    dispatcher = Dispatcher(database, workers, MAX_RUN_SECONDS if classroom else None)
+    return Services(database, workers, dispatcher, classroom)
+
+
+def prepare() -> None:
+    """Start on runs that an earlier server left queued, and read the first page's series."""
+    services()
+    sources.load(DEFAULT_DATA)

@@ -1,0 +1,142 @@
+"""A session's set-up: the data and the settings given so far. The address always mirrors it.
+
+Only what the user has chosen is kept, so all else goes on following the data's defaults.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from typing import Any
+
+import streamlit as st
+
+from forecasting.data import sources
+from forecasting.data.series import Series
+from forecasting.errors import InputError
+from forecasting.experiment.experiment import Experiment
+from forecasting.experiment.options import Options, fields_of, flatten, overridden
+from forecasting.experiment.reading import Reading
+from forecasting.experiment.window import Window
+from forecasting.runs.describing import describe
+from forecasting.runs.run import Run
+from forecasting.runs.store import Store
+from forecasting.ui.services import DEFAULT_DATA
+
+
+def store() -> Store:
+    found: Store = st.session_state["store"]
+    return found
+
+
+def data() -> str:
+    return str(st.session_state.get("data", DEFAULT_DATA))
+
+
+def options() -> Options:
+    return dict(st.session_state.get("options", {}))
+
+
+def reading() -> Reading:
+    return Reading.checked(fields_of(Reading, options()))
+
+
+def series() -> Series:
+    store().check_access(data())
+    if not sources.is_available(data()):
+        raise InputError("This data is not here yet. Get it on the Series page.")
+    return sources.load(data(), reading())
+
+
+def experiment() -> Experiment:
+    series()
+    return describe(data(), **options())
+
+
+def callback(action: Callable[..., Any]) -> Callable[..., None]:
+    """Callbacks run before the page, so a problem is kept for the page to show."""
+
+    @wraps(action)
+    def guarded(*arguments: Any, **keywords: Any) -> None:
+        try:
+            action(*arguments, **keywords)
+        except InputError as error:
+            st.session_state["problem"] = str(error)
+
+    return guarded
+
+
+def change(**changes: Any) -> None:
+    """Apply changes to the window, model or training, unless they are invalid."""
+    changed = overridden(options(), changes)
+    describe(data(), **changed)
+    st.session_state["options"] = changed
+
+
+def change_reading(**changes: Any) -> None:
+    """Another reading may have other rows and columns, so the window starts afresh."""
+    reading().changed(**changes)
+    target = options().get("target")
+    st.session_state["options"] = _without(Window) | changes
+    with suppress(InputError):
+        if target in series().values:
+            change(target=target)
+
+
+def choose_data(source: str) -> None:
+    st.session_state.update(data=source, options=_without(Window, Reading))
+
+
+def reset() -> None:
+    st.session_state.update(options={}, more_models={})
+
+
+def adopt(chosen: Experiment) -> None:
+    st.session_state.update(data=chosen.data, options=flatten(chosen), more_models={})
+
+
+def watched(slot: str) -> list[Run]:
+    """The runs that a page is showing. Ids from someone else's link find nothing."""
+    found = (store().find(run_id) for run_id in st.session_state.get(f"watched {slot}", ()))
+    return [run for run in found if run]
+
+
+def watch(slot: str, runs: list[Run]) -> None:
+    st.session_state[f"watched {slot}"] = [run.id for run in runs]
+
+
+WATCHING_SLOTS = ("train", "results", "forecast", "study")
+
+
+@callback
+def read_address() -> None:
+    """Take over a link's set-up, whether it was opened cold or reached with the Back button."""
+    for slot in WATCHING_SLOTS:
+        st.session_state.setdefault(
+            f"watched {slot}", st.query_params.get(slot, "").split("-")[:12]
+        )
+    token = st.query_params.get("setup")
+    if token and token != st.session_state.get("token"):
+        st.session_state["token"] = token
+        adopt(Experiment.from_token(token))
+
+
+def write_address() -> None:
+    wanted = {slot: "-".join(st.session_state[f"watched {slot}"]) for slot in WATCHING_SLOTS}
+    with suppress(InputError):
+        if options() or data() != DEFAULT_DATA:
+            wanted["setup"] = st.session_state["token"] = experiment().token()
+    others = {k: v for k, v in st.query_params.items() if k not in (*WATCHING_SLOTS, "setup")}
+    wanted = others | {key: value for key, value in wanted.items() if value}
+    if wanted != st.query_params.to_dict():
+        st.query_params.from_dict(wanted)
+
+
+def link_to(chosen: Experiment) -> str:
+    """An address that restores the set-up and gives access to nothing else."""
+    root = (st.context.url or "").rpartition("/")[0]
+    return f"{root}/train?setup={chosen.token()}"
+
+
+def _without(*kinds: Any) -> Options:
+    tied_to_columns = {"groups", *(name for kind in kinds for name in kind.model_fields)}
+    return {name: value for name, value in options().items() if name not in tied_to_columns}

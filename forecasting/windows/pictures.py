@@ -1,0 +1,51 @@
+"""The numbers behind the pictures of windows, read from the arrays that training uses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from forecasting.experiment.jobs import Floats, Integers
+from forecasting.windows.layout import spread
+from forecasting.windows.windowed import Windows
+
+MOST_EXAMPLES = 280
+MOST_SAMPLES = 300
+
+
+@dataclass(frozen=True)
+class Staircase:
+    """The target column of the training tensor, thinned evenly where it is too large to draw."""
+
+    examples: Integers  # [examples] each one's number among the training windows, from 1
+    offsets: Integers  # [samples] rows relative to the origin
+    values: Floats  # [examples, samples] in the target's units; NaN is padding
+    targets: Floats  # [examples, horizon]
+    thinned: bool
+
+
+def staircase(windows: Windows) -> Staircase:
+    origins = windows.origins["train"]
+    padded = int((origins + windows.layout.input_offsets[0] < 0).sum())
+    # With padding, the steps are the point, so the picture ends soon after the last of them.
+    shown = (
+        origins[: max(MOST_EXAMPLES, padded * 5 // 4)] if padded else origins[: MOST_EXAMPLES // 2]
+    )
+    examples = spread(np.arange(len(shown)), MOST_EXAMPLES)
+    samples = spread(np.arange(windows.window.samples), MOST_SAMPLES)
+    rows = windows.layout.input_rows(shown[examples])[:, samples]
+    return Staircase(
+        examples=examples + 1,
+        offsets=windows.layout.input_offsets[samples],
+        values=np.where(rows < 0, np.nan, windows.history[rows.clip(0)]),
+        targets=windows.actual(shown[examples])[:, :MOST_SAMPLES],
+        thinned=len(examples) < len(shown) or len(samples) < windows.window.samples,
+    )
+
+
+def nth_window(windows: Windows, number: int) -> tuple[str, int]:
+    """The split and the origin of a window, counting from 0 through all three splits."""
+    for split, origins in windows.origins.items():
+        if number < len(origins):
+            return split, int(origins[number])
+        number -= len(origins)
+    raise IndexError(number)

@@ -1,0 +1,37 @@
+"""Results: every run, compared fairly, and one run's errors in detail."""
+
+import streamlit as st
+
+from forecasting.locations import PAGES
+from forecasting.ui import state
+from forecasting.ui.panels import diagnosis, live, outcome, run_table, take_away
+from forecasting.ui.text import plain, problems_shown
+
+st.title("Results")
+runs = [run for run in state.store().runs() if not run.plan.is_study]
+if not runs:
+    st.info("No runs yet. Each one that you train is kept here.")
+    st.page_link(PAGES / "train.py", label="Train one", icon=":material/model_training:")
+    st.stop()
+
+chosen = run_table.table(runs)
+st.caption("Tick one run to look into it, or several to compare them.")
+st.header(plain(", ".join(run.title for run in chosen)))
+run_table.actions(chosen)
+live.while_active("results", lambda shown: live.curves(shown, height=320))
+
+if chosen[1:]:
+    st.subheader("Settings that differ")
+    run_table.differing_settings(chosen)
+else:
+    run = chosen[0]
+    if run.note:
+        st.text(run.note)
+    with problems_shown():
+        if run.scores:
+            outcome.summary(run)
+            diagnosis.views(run)
+        with st.container(horizontal=True):
+            if run.result:
+                take_away.export(run)
+            take_away.share(run.experiment)

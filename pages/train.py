@@ -1,0 +1,77 @@
+"""Train: choose models, and watch them learn against the baselines."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from forecasting.errors import InputError
+from forecasting.evaluation import wording
+from forecasting.experiment.presets import PRESETS
+from forecasting.runs.describing import check_trainable, preset_of
+from forecasting.ui import state
+from forecasting.ui.panels import data, live, models, outcome, take_away
+from forecasting.ui.text import plain, problems_shown
+
+st.title("Train")
+if series := data.series_or_remedy():
+    experiment = state.experiment()
+    experiments = models.chosen(experiment)
+    with st.sidebar:
+        models.preset_control(experiment)
+        models.model_controls(experiment)
+        models.training_controls(experiments)
+
+    name = state.store().source_name(experiment.data)
+    st.markdown(f"**{plain(name)}.** {plain(wording.task(series, experiment.window))}")
+    if preset := PRESETS.get(preset_of(experiment) or ""):
+        st.caption(
+            plain(f"{preset.summary}, from {preset.credit}. Published MAE: {preset.published}.")
+        )
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        models.start_control(experiment)
+        st.button(
+            "Train",
+            type="primary",
+            icon=":material/play_arrow:",
+            on_click=state.callback(lambda: live.train("train", models.chosen(state.experiment()))),
+        )
+        estimate = st.container(width="stretch")
+        take_away.share(experiment)
+    problems = st.container()
+
+    if not state.watched("train"):
+        state.watch(
+            "train", [r for r in state.store().runs() if r.active and not r.plan.is_study][:4]
+        )
+    if runs := state.watched("train"):
+        live.while_active("train", live.curves)
+    else:
+        st.info(
+            "Press **Train** to watch the errors fall. From the best baseline, a network only has "
+            "to correct it; from scratch, it must first catch up with the naive forecast.",
+            icon=":material/lightbulb:",
+        )
+
+    ended = [run for run in runs if not run.active and run.scores]
+    if ended:
+        tabs = (
+            st.tabs([plain(run.title) for run in ended], key="ended", on_change="rerun")
+            if ended[1:]
+            else []
+        )
+        place, run = next(
+            ((t, r) for t, r in zip(tabs, ended, strict=False) if t.open),
+            (st.container(), ended[0]),
+        )
+        with place, problems_shown():
+            outcome.summary(run)
+            st.header("Predictions on the validation rows")
+            outcome.predictions_over_actual(run)
+
+    with problems, problems_shown():
+        for each in experiments:
+            check_trainable(each)
+        estimate.caption(f"About {wording.seconds(live.time_estimate(experiments))}")
+    with suppress(InputError):
+        models.diagrams(experiments)

@@ -1,0 +1,50 @@
+"""Windows: shape what is predicted from what, and see the tensor that results."""
+
+import streamlit as st
+
+from forecasting.evaluation import wording
+from forecasting.runs.loading import baselines_for
+from forecasting.ui import state
+from forecasting.ui.charts import base
+from forecasting.ui.charts.windows import staircase_chart
+from forecasting.ui.panels import window as panel
+from forecasting.ui.text import plain
+from forecasting.windows.pictures import staircase
+
+series, experiment = state.series(), state.experiment()
+with st.sidebar:
+    panel.window_controls(series, experiment.window)
+
+st.title("Windows")
+st.markdown(f"**{plain(wording.task(series, experiment.window))}**")
+baselines = baselines_for(experiment)
+windows = baselines.windows
+panel.moving_window(windows)
+
+st.header("The training tensor")
+picture = staircase(windows)
+st.caption(
+    f"Training windows 1 to {picture.examples[-1]:,} of {len(windows.origins['train']):,}, one "
+    "to a row, each with its newest value at the right edge. The colours are the target "
+    "column's values before scaling; padding is added after it."
+    + " Evenly spaced rows and samples stand for the rest."
+    * picture.thinned
+)
+base.show(staircase_chart(windows, picture), "staircase")
+
+shapes, errors = st.columns(2, gap="medium")
+with shapes:
+    st.header("Shapes")
+    panel.shapes_table(windows)
+with errors:
+    st.header("Errors to beat")
+    table = st.empty()
+    with table:
+        panel.baselines_table(baselines, with_linear=False)
+
+with st.expander("The same windows in Keras"):
+    panel.keras_code(windows.layout)
+
+# Last, so that fitting the linear baseline holds up nothing else.
+with table:
+    panel.baselines_table(baselines, with_linear=True)

@@ -1,0 +1,49 @@
+"""Small series and quick experiments that many tests share."""
+
+import time
+
+import numpy as np
+import pandas as pd
+
+from forecasting import api
+from forecasting.data.series import Series, TimeStep
+from forecasting.experiment.window import Window
+from forecasting.windows.windowed import Windows
+
+# One shape of network and window for most tests, so that the shared worker compiles it once.
+QUICK = {"lookback": 12, "delay": 1, "units": (8,), "epochs": 2, "batch_size": 32}
+ENDLESS = QUICK | {"epochs": 10_000, "steps_per_epoch": 200, "patience": None}
+ENDLESS |= {"start": "scratch", "schedule": "constant"}
+
+
+def series_of(step=None, start="2020-01-01", **columns):
+    frame = pd.DataFrame(columns).astype(float)
+    step = TimeStep.parse(step) if step else None
+    times = step.shifted(pd.Timestamp(start), np.arange(len(frame))) if step else None
+    labels = pd.DataFrame(index=frame.index)
+    return Series(str(id(frame)), "test", frame, labels, times, step, next(iter(columns)))
+
+
+def windows_of(series, **window):
+    defaults = {"target": series.default_target, "features": tuple(series.values)}
+    return Windows(series, Window.checked(defaults | window))
+
+
+def wave(rows=1_000, seed=0, freq="h", start="2021-03-01"):
+    """A noisy wave that a network can learn, as a table with times."""
+    noise = np.random.default_rng(seed).normal(0, 0.3, rows)
+    values = 10 + 3 * np.sin(np.arange(rows) * 2 * np.pi / 24) + noise
+    return pd.DataFrame({"time": pd.date_range(start, periods=rows, freq=freq), "y": values})
+
+
+def quick_run(data=None, **options):
+    return api.train(api.describe(wave() if data is None else data, **QUICK | options))
+
+
+def wait_for(condition, seconds=120):
+    """The condition's first true value. The limit guards against a hang; it measures nothing."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return value

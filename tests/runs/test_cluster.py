@@ -1,0 +1,56 @@
+"""A real two-node Ray cluster on loopback."""
+
+import pytest
+
+from forecasting import api
+from forecasting.runs.store import Store
+from forecasting.runs.workers import workers_at
+from tests.helpers import ENDLESS, QUICK, wave
+
+ray = pytest.importorskip("ray")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    from ray.cluster_utils import Cluster
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        # With this off, Ray takes loopback for its address instead of looking for a network.
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        patch.setattr(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False)
+        node = {"num_cpus": 1, "object_store_memory": 10**8, "node_ip_address": "127.0.0.1"}
+        noticing = {"health_check_period_ms": 500, "health_check_initial_delay_ms": 0}
+        head = node | {"include_dashboard": False, "_system_config": noticing}
+        started = Cluster(initialize_head=True, head_node_args=head)
+        started.add_node(**node)
+        yield started
+        ray.shutdown()
+        started.shutdown()
+        workers_at.cache_clear()
+
+
+def test_a_search_survives_a_lost_node_with_the_same_scores_as_at_home(cluster):
+    experiment = api.describe(
+        wave(), **QUICK | {"start": "last", "epochs": 4, "steps_per_epoch": 300}
+    )
+    settings = {"space": {"learning_rate": (1e-3, 3e-3, 1e-2), "seed": (0, 1)}, "trials": 6}
+
+    def lose_a_node_while_it_works(run):
+        if cluster.worker_nodes and api.trials(run) and not ray.available_resources().get("CPU"):
+            cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+
+    assert workers_at(cluster.address).size == 2
+    remote = api.search(experiment, lose_a_node_while_it_works, cluster.address, **settings)
+    assert not cluster.worker_nodes
+    assert api.trials(remote) == api.trials(api.search(experiment, **settings))
+
+
+def test_curves_are_live_and_stop_keeps_the_best_weights(cluster):
+    def stop_once_it_has_learned(run):
+        if any(point.epoch >= 2 for point in run.folder.curves()):
+            Store().stop(run.id)
+
+    run = api.train(api.describe(wave(), **ENDLESS), stop_once_it_has_learned, cluster.address)
+    assert run.state == "stopped"
+    assert run.scores.mae.validation < run.folder.curves()[0].validation / 2

@@ -1,0 +1,192 @@
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from forecasting import api
+from forecasting.errors import InputError
+from forecasting.experiment.architectures import BUILDERS
+from forecasting.experiment.models import MODELS
+from forecasting.runs.predictions import predictions
+from tests.helpers import quick_run, wave
+
+
+def baseline_run(data, **options):
+    return api.train(api.describe(data, model="baseline", **options))
+
+
+@pytest.mark.parametrize(
+    ("freq", "start", "expected"),
+    [
+        ("MS", "2011-01-01", ["2021-01-01", "2021-02-01", "2021-03-01"]),
+        ("ME", "2011-01-31", ["2021-01-31", "2021-02-28", "2021-03-31"]),
+        ("B", "2021-01-01", ["2021-06-18", "2021-06-21", "2021-06-22"]),
+    ],
+)
+def test_future_times(freq, start, expected):
+    run = baseline_run(wave(120, freq=freq, start=start), horizon=3)
+    assert api.forecast(run)["time"].str[:10].tolist() == expected
+
+
+def test_times_keep_the_files_offset(tmp_path):
+    frame = wave(200)
+    frame.assign(time=frame["time"].dt.strftime("%Y-%m-%dT%H:%M+05:30")).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    run = baseline_run(tmp_path / "a.csv", delay=1)
+    assert api.forecast(run)["time"].tolist() == ["2021-03-09T08:00:00+05:30"]
+
+
+def test_the_forecast_starts_from_the_last_observed_target():
+    frame = wave().assign(x=np.arange(1_000) % 7)
+    frame.loc[995:, "y"] = np.nan
+    table = api.forecast(baseline_run(frame, baseline="naive", delay=1))
+    assert (table["time"][0], table["forecast"][0]) == (
+        frame["time"][995].isoformat(),
+        frame["y"][994],
+    )
+    assert "last 5 rows have no target" in table.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("model", ["gru", "boosted-trees"])
+def test_values_after_an_origin_never_move_its_forecast(model):
+    frame = wave().assign(x=wave(seed=1)["y"])
+    options = {
+        "lookback": 12,
+        "delay": 1,
+        "epochs": 2,
+        "start": "last",
+        "lags": (24,),
+        "rolling": (6,),
+    }
+    run = api.train(api.describe(frame, model=model, **options))
+    assert run.result.best_steps[0] > 0
+    held_out = predictions(run, "test")
+    for position in (0, 77):
+        cut = frame[: held_out.origins[position] + 1]
+        ahead = api.forecast(run, cut[["x", "y", "time"]])  # Columns are matched by name.
+        assert ahead["forecast"][0] == pytest.approx(held_out.values[position, 0], rel=1e-5)
+
+
+@pytest.mark.parametrize("features", [("a", "b", "c"), ("a", "b")])
+def test_results_are_in_the_targets_units(features):
+    a, b, c = (wave(seed=seed)["y"] * scale for seed, scale in enumerate((1, 1e3, 1e6)))
+    frame = pd.DataFrame({"time": wave()["time"], "a": a, "b": b, "c": c})
+    run = quick_run(frame, target="c", features=features, start="scratch", epochs=8)
+    assert 0.2e6 < run.scores.mae.test < 0.5e6  # The noise alone gives 0.24e6.
+    assert api.forecast(run)["forecast"][0] == pytest.approx(7.4e6, abs=0.7e6)
+
+
+def test_80_percent_intervals_cover_about_80_percent_at_each_step():
+    rng, values = np.random.default_rng(0), np.zeros(30_000)
+    for row in range(1, len(values)):
+        values[row] = 0.8 * values[row - 1] + rng.normal()
+    run = baseline_run(wave(30_000).assign(y=values), lookback=12, horizon=6)
+    interval, held_out = run.scores.intervals[80], predictions(run, "test")
+    covered = (np.abs(held_out.residuals) <= interval.half_widths).mean(axis=0)
+    assert ((covered > 0.75) & (covered < 0.85)).all()
+    assert interval.test_coverage == pytest.approx(covered.mean())
+    assert (np.diff(api.forecast(run).eval("upper - lower")) > 0).all()
+
+
+def test_with_few_validation_windows_there_is_no_interval():
+    table = api.forecast(baseline_run(wave(40, freq="MS")))
+    assert table[["lower", "upper"]].isna().all(axis=None)
+    assert "needs at least 10" in table.attrs["notes"][-1]
+
+
+def test_a_target_that_was_never_negative_gets_no_negative_forecast_or_bound():
+    falling = np.maximum(0, 200 - np.arange(200.0) + np.random.default_rng(0).normal(0, 3, 200))
+    table = api.forecast(
+        baseline_run(wave(200, freq="D").assign(y=falling), baseline="linear", horizon=10)
+    )
+    assert table[["forecast", "lower"]].min().tolist() == [0, 0]
+
+
+def test_a_refit_uses_all_rows_and_what_validation_chose():
+    run = quick_run(start="last", epochs=4)
+    refit = api.refit(run)
+    assert refit.result.steps == run.result.best_steps[0] > 0
+    assert refit.setup.fitted.preparation.target.mean == pytest.approx(wave()["y"].mean())
+    before, after = api.forecast(run), api.forecast(refit)
+    assert after["forecast"][0] != before["forecast"][0]
+    assert after.eval("upper - lower")[0] == pytest.approx(before.eval("upper - lower")[0])
+    assert "Refitted on all rows" in after.attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("newer", "message"),
+    [
+        (wave(), "no column 'x', 'z'"),
+        (wave(5).assign(x=[1, 3, 2, 5, 4], z=0.5), "more history"),
+        (wave(freq="D").assign(x=0.5, z=0.5), "same time step"),
+    ],
+)
+def test_a_newer_file_that_does_not_match_is_explained(newer, message):
+    run = baseline_run(wave().assign(x=wave(seed=1)["y"], z=wave(seed=2)["y"]))
+    with pytest.raises(InputError, match=message):
+        api.forecast(run, newer)
+
+
+@pytest.mark.parametrize("periods", [1, 12, 24])
+def test_next_periods_fit_a_short_series_with_intervals(periods):
+    experiment = api.next_periods(
+        api.describe(wave(144, freq="MS"), model="baseline", step=2), periods
+    )
+    table = api.forecast(api.train(experiment))
+    assert pd.to_datetime(table["time"]).tolist() == list(
+        pd.date_range("2033-03-01", periods=periods, freq="MS")
+    )
+    assert table["lower"].notna().all()
+
+
+WITHOUT_LOOKBACK = """
+import runpy, sys
+sys.modules["forecasting"] = None
+for script, *arguments in map(str.split, sys.argv[1:]):
+    print("#")
+    sys.argv = [script, *arguments]
+    runpy.run_path(script)
+"""
+SMALL = {
+    "rnn": {"units": (4,), "seeds": 2},
+    "gru": {"units": (4,), "masking": True},
+    "lstm": {"units": (4,), "direction": "bidirectional"},
+    "conv": {"kernels": (3, 2)},
+    "residual-rnn": {"units": (4,), "cell": "rnn"},
+    "densenet-rnn": {"width": 4, "growth": 2, "blocks": (1,), "cell": "rnn"},
+    "separate-rnn": {"width": 4, "cell": "rnn"},
+}
+
+
+def test_every_exported_network_reproduces_the_forecast_without_lookback(tmp_path):
+    # A trend and a name that would be code or a formula if it were ever treated as one.
+    name = '=cmd|"); import os #'
+    frame = wave(300).assign(**{name: wave(300, seed=1)["y"]})
+    frame["y"] += np.arange(300) * 0.05
+    window = {"lookback": 320, "step": 16, "min_history": 20, "delay": 2, "horizon": 2}
+    expected, scripts = [], []
+    for model in (model for model, kind in MODELS.items() if kind in BUILDERS):
+        options = window | {"start": "last", "epochs": 3, "batch_size": 32} | SMALL.get(model, {})
+        run = api.train(api.describe(frame, model=model, **options))
+        assert min(run.result.best_steps) > 0, model
+        api.export(run, tmp_path / model)
+        expected.append(api.forecast(run)["forecast"])
+        scripts.append(f"{model}/forecast.py")
+    command = [sys.executable, "-c", WITHOUT_LOOKBACK, *scripts, "gru/forecast.py 1"]
+    *plain, retrained = subprocess.check_output(command, cwd=tmp_path, text=True).split("#\n")[1:]
+    np.testing.assert_allclose(
+        [np.loadtxt(io.StringIO(text)) for text in plain], expected, atol=1e-4
+    )
+    assert "val_loss" in retrained
+    assert abs(float(retrained.split()[-1]) - expected[1][1]) > 1e-4
+    settings = json.loads((tmp_path / "gru" / "settings.json").read_bytes())
+    assert [(f["name"], f["relative_to_origin"]) for f in settings["features"][:2]] == [
+        ("y", True),
+        (name, False),
+    ]
+    assert "cmd" not in (tmp_path / "gru" / "forecast.py").read_text()
