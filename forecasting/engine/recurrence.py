@@ -13,6 +13,8 @@ from keras import ops
 from forecasting.engine.backend import backend
 from forecasting.engine.cells import SQUASHES, Cell, Squash, Tensor
 
+NARROW = 16  # windows
+
 
 @dataclass(frozen=True)
 class Recurrence:
@@ -47,7 +49,7 @@ class Recurrence:
 
     def _forward(self, arguments: Any, constants: Any) -> Any:
         (matrices, inputs, initial), (keep, masks) = arguments, constants
-        transposed = [ops.transpose(matrix) for matrix in matrices]
+        transposed = [_transposed(matrix) for matrix in matrices]
 
         def step(state: list[Tensor], now: Any) -> Any:
             sample, mask = now
@@ -72,6 +74,9 @@ class Recurrence:
         d_final, d_outputs = gradient
         width, units = inputs.shape[1], initial[0].shape[0]
         products = self.cell.products
+        # One large product after the loop beats a thin one in every step, unless the batch is
+        # wide enough to keep a processor busy. An unrolled loop is on a GPU, where it never is.
+        deferred = self.unroll > 1 or inputs.shape[2] <= NARROW
         to_input = {k: matrices[k][:width] for k, p in enumerate(products) if p.reads_input}
         to_state = {k: matrices[k][-units:] for k, p in enumerate(products) if p.reads_state}
 
@@ -86,17 +91,19 @@ class Recurrence:
             d_hidden = reduce(add, (rows @ d_products[k] for k, rows in to_state.items()))
             if keep:
                 d_sample, d_hidden = d_sample * keep["input"], d_hidden * keep["state"]
-            operands = self._operands(sample, state[0], keep)
-            d_matrices = [
-                total + operand @ ops.transpose(d_product)
-                for total, operand, d_product in zip(d_matrices, operands, d_products, strict=True)
-            ]
-            return ([d_state[0] + d_hidden, *d_state[1:]], d_matrices), d_sample
+            d_state = [d_state[0] + d_hidden, *d_state[1:]]
+            pairs = list(zip(self._operands(sample, state[0], keep), d_products, strict=True))
+            if deferred:
+                return (d_state, []), (d_sample, pairs)
+            shares = (operand @ ops.transpose(d_product) for operand, d_product in pairs)
+            return (d_state, list(map(add, d_matrices, shares))), (d_sample, [])
 
-        start = (d_final, [ops.zeros_like(matrix) for matrix in matrices])
-        (d_initial, d_matrices), d_inputs = backend.scan(
+        start = (d_final, [] if deferred else [ops.zeros_like(matrix) for matrix in matrices])
+        (d_initial, d_matrices), (d_inputs, pairs) = backend.scan(
             step, start, (inputs, masks, saved, d_outputs), not self.reverse, self.unroll
         )
+        if deferred:
+            d_matrices = [ops.einsum("tkb,tgb->kg", *pair) for pair in pairs]
         return d_matrices, d_inputs, d_initial
 
     @property
@@ -105,7 +112,7 @@ class Recurrence:
         return [SQUASHES[self.activation if name == "activation" else name] for name in names]
 
     def _operands(self, sample: Tensor, hidden: Tensor, keep: dict[str, Tensor]) -> list[Tensor]:
-        """What each product multiplies. Dropout acts here alone, never on the state that is kept."""
+        """What each product multiplies. Dropout acts here alone, never on the kept state."""
         if keep:
             sample, hidden = sample * keep["input"], hidden * keep["state"]
         ones = ops.ones((1, hidden.shape[1]), "float32")
@@ -121,3 +128,10 @@ class Recurrence:
         if not mask:
             return following
         return [ops.where(mask[0] > 0.0, *pair) for pair in zip(following, state, strict=True)]
+
+
+def _transposed(matrix: Tensor) -> Tensor:
+    """By lookup, because XLA takes a tenth of a second to compile each small transposition."""
+    rows, columns = matrix.shape
+    places = ops.arange(columns)[:, None] + columns * ops.arange(rows)
+    return backend.rows(ops.reshape(matrix, (-1,)), places)

@@ -1,6 +1,7 @@
 """The stock Keras reading of a network's description: the reference, and what is exported."""
 
 import tempfile
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -28,25 +29,18 @@ def build(
     if network.masking:
         inputs["mask"] = keras.Input(first.shape[:1], dtype="bool", name="mask")
         recurrent_options["use_cudnn"] = False  # It refuses padding on the left.
-    outputs = []
-    for number, weights in enumerate(members, 1):
-        values = {first.name: inputs["window"]}
-        for layer in network.layers[1:]:
-            name = f"member_{number}_{layer.name}" if members[1:] else layer.name
-            sources = [values[source] for source in layer.inputs]
-            value = _apply(layer, name, sources, inputs.get("mask"), recurrent_options)
-            values[layer.name] = value
-        outputs.append(values[last.name])
+    prefixes = [f"member_{n}_" if members[1:] else "" for n in range(1, len(members) + 1)]
+    with warnings.catch_warnings():
+        # Keras warns that recurrent layers lose the mask, and each is handed it for that reason.
+        warnings.filterwarnings("ignore", ".*does not support masking")
+        outputs = [_member(network, prefix, inputs, recurrent_options) for prefix in prefixes]
     mean = keras.layers.Average(name="members")(outputs) if outputs[1:] else outputs[0]
     correction = keras.layers.Rescaling(float(scale), name="target_units")(mean)
     model = keras.Model(inputs, keras.layers.Add(name="forecast")([inputs["baseline"], correction]))
-    for number, weights in enumerate(members, 1):
+    for prefix, weights in zip(prefixes, members, strict=True):
         for layer in network.layers:
-            if layer.weights:
-                name = f"member_{number}_{layer.name}" if members[1:] else layer.name
-                model.get_layer(name).set_weights(
-                    [weights[f"{layer.name}.{weight}"] for weight in layer.weights]
-                )
+            if own := [weights[f"{layer.name}.{name}"] for name in layer.weights]:
+                model.get_layer(prefix + layer.name).set_weights(own)
     return model
 
 
@@ -55,6 +49,16 @@ def saved(model: keras.Model) -> bytes:
         path = Path(folder) / "model.keras"
         model.save(path)
         return path.read_bytes()
+
+
+def _member(network: Network, prefix: str, inputs: dict[str, Tensor], options: Any) -> Tensor:
+    values = dict(inputs)
+    for layer in network.layers[1:]:
+        sources = [values[name] for name in layer.inputs]
+        values[layer.name] = _apply(
+            layer, prefix + layer.name, sources, inputs.get("mask"), options
+        )
+    return values[layer.name]
 
 
 def _apply(
@@ -112,6 +116,5 @@ def _recurrent(
     )
     if layer.direction == "bidirectional":
         stock = keras.layers.Bidirectional(stock, name=name)
-    # Each layer is handed the mask, since the layers between them do not all pass it on.
     output = stock(x) if mask is None else stock(x, mask=mask)
     return ops.flip(output, axis=1) if sequence and layer.direction == "reversed" else output

@@ -20,6 +20,7 @@ from forecasting.experiment.models import BoostedTrees
 MOST_ROWS = 30_000  # pairs of a window and a step ahead, drawn from the seed
 MOST_CELLS = 192  # lagged values in a row; more are thinned, the oldest most
 ROWS_PER_PIECE = 16_384
+TREES_PER_CALL = 10
 
 _latest: dict[bytes, HistGradientBoostingRegressor] = {}  # Spares predictions a second fit.
 
@@ -69,7 +70,7 @@ class TreeLearner:
         self.head_start = int(job.weights["trees"]) if job.weights else 0
 
     def advance(self, most: int) -> None:
-        self.steps += most
+        self.steps += min(most, TREES_PER_CALL)
         self._grow()
 
     def _grow(self) -> None:

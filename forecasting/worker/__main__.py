@@ -1,4 +1,4 @@
-"""`python -m forecasting.worker`: jobs come on stdin and events go to stdout, as `wire` messages."""
+"""`python -m forecasting.worker`: `wire` messages bring jobs on stdin and take events to stdout."""
 
 import os
 import signal

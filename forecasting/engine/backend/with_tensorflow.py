@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from itertools import count as count_up
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.compiler.tf2xla.python.xla import dynamic_update_slice
 
 from forecasting.engine import THREADS
 
 VERSIONS = {"tensorflow": tf.__version__}
 GPU_INSTALL = 'pip install "tensorflow[and-cuda]"'
 SIDE_BY_SIDE = True  # whether `connect` runs independent compiled calls on separate cores
+# Stores that start out equal would be made once and then copied, which is slower than filling.
+_FILLERS = count_up()
 
 tf.get_logger().setLevel("ERROR")
 tf.config.experimental.enable_tensor_float_32_execution(False)
@@ -65,9 +69,7 @@ def scan(step: Callable, carry: Any, inputs: Any, reverse: bool = False, unroll:
         *tf.nest.map_structure(tf.TensorSpec.from_tensor, (carry, _at(inputs, 0)))
     )
     layout = traced.structured_outputs[1]
-    stores = [
-        tf.TensorArray(o.dtype, length, element_shape=o.shape) for o in tf.nest.flatten(layout)
-    ]
+    stores = [tf.fill((length, *o.shape), float(next(_FILLERS))) for o in tf.nest.flatten(layout)]
 
     def run(first: Any, count: int, state: Any) -> Any:
         carry, stores = state
@@ -75,13 +77,17 @@ def scan(step: Callable, carry: Any, inputs: Any, reverse: bool = False, unroll:
             index = length - 1 - offset - first if reverse else first + offset
             carry, outputs = traced(carry, _at(inputs, index))
             pairs = zip(stores, tf.nest.flatten(outputs), strict=True)
-            stores = [store.write(index, output) for store, output in pairs]
+            stores = [_write(store, index, output) for store, output in pairs]
         return carry, stores
 
     rounds, rest = divmod(length, unroll)
     state = repeat(rounds, lambda index, state: run(index * unroll, unroll, state), (carry, stores))
     carry, stores = run(length - rest, rest, state)
-    return carry, tf.nest.pack_sequence_as(layout, [store.stack() for store in stores])
+    return carry, tf.nest.pack_sequence_as(layout, stores)
+
+
+def _write(store: Any, index: Any, value: Any) -> Any:
+    return dynamic_update_slice(store, value[None], [index] + [0] * len(value.shape))
 
 
 def _at(inputs: Any, index: Any) -> Any:

@@ -1,0 +1,175 @@
+"""Time a whole training step, from window indices to updated weights, against the peers.
+
+    python benchmarks/training_step.py [steps] [epoch] [untuned] [--device gpu] [--only TEXT]
+
+Contestants take turns within one process, and every figure is a median. Run it on an idle machine.
+"""
+
+import argparse
+import os
+import platform
+import time
+from collections.abc import Callable, Iterable
+from statistics import geometric_mean, median
+
+import contestants
+import numpy as np
+from contestants import Case, Steps
+
+from forecasting.engine import THREADS, plan
+from forecasting.engine.backend import backend
+from forecasting.experiment import models
+
+TUNED = [
+    Case("LSTM 16", models.Lstm(units=(16,))),
+    Case("LSTM 32, recurrent dropout", models.Lstm(recurrent_dropout=0.25)),
+    Case("2 x GRU 32, recurrent dropout", models.Gru(units=(32, 32), recurrent_dropout=0.5)),
+    Case("GRU 32, 128 x 240", models.Gru(), batch=128, samples=240),
+]
+UNTUNED = [
+    *(Case(f"GRU 32, batch {n:,}", models.Gru(), batch=n) for n in (16, 1_024)),
+    *(Case(f"GRU 32, samples {n:,}", models.Gru(), samples=n) for n in (12, 1_000)),
+    *(Case(f"GRU 32, columns {n}", models.Gru(), columns=n) for n in (1, 100)),
+    *(Case(f"GRU {n}", models.Gru(units=(n,))) for n in (8, 256)),
+    Case("GRU 32, horizon 96", models.Gru(), horizon=96),
+    *(
+        Case(f"`{name}`", spec())
+        for name, spec in models.MODELS.items()
+        if spec not in (models.Baseline, models.BoostedTrees)
+    ),
+]
+PEERS = {
+    "textbook Keras": contestants.textbook,
+    "Keras, `jit_compile`": contestants.keras_compiled,
+    "Keras, `unroll`": contestants.keras_unrolled,
+    "PyTorch": contestants.pytorch,
+}
+# Compiling a whole unrolled window takes minutes, so this one joins only when asked.
+SLOW_PEERS = {"Keras, both": contestants.keras_both}
+
+
+def race(entries: dict[str, Callable[[], Steps]], rounds: int, turn: float) -> list[list[float]]:
+    """For each entry, the seconds per step, and the seconds from nothing to its first step."""
+    runners, first, counts = [], [], []
+    for make in entries.values():
+        began = time.perf_counter()
+        runners.append(run := make())
+        run(1)
+        first.append(time.perf_counter() - began)
+        counts.append(max(1, round(turn / run(1))))
+    times: list[list[float]] = [[] for _ in runners]
+    for _ in range(rounds):
+        for run, count, seconds in zip(runners, counts, times, strict=True):
+            time.sleep(0.02)  # Lets the last contestant's threads stop spinning.
+            seconds.append(run(count) / count)
+    return [[median(seconds) for seconds in times], first]
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def header(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n")
+    row(*columns)
+    row("---", *["---:"] * len(columns[1:]))
+
+
+def milliseconds(seconds: Iterable[float]) -> list[str]:
+    return [f"{1e3 * each:,.1f}" if each > 0.002 else f"{1e3 * each:.2f}" for each in seconds]
+
+
+def entries(case: Case, device: str, peers: dict) -> dict[str, Callable[[], Steps]]:
+    makers = {"Lookback": contestants.lookback, **peers}
+    return {name: lambda make=make: make(case, device) for name, make in makers.items()}
+
+
+def gigaflops(case: Case, seconds: float) -> str:
+    """Counted as usual, the backward pass as twice the forward one."""
+    return f"{3 * case.network.flops * case.batch / seconds / 1e9:,.0f}"
+
+
+def steps(cases: list[Case], options: argparse.Namespace) -> None:
+    peers = PEERS | (SLOW_PEERS if options.slow_peers else {})
+    columns = ("Lookback", *peers, "against the fastest", "against the textbook", "GFLOP/s")
+    header("Training step, ms", "shape", *columns)
+    ratios = []
+    for case in cases:
+        (ours, *others), _ = race(entries(case, options.device, peers), options.rounds, 0.3)
+        ratios.append(min(others) / ours)
+        gains = (f"{ratios[-1]:.2f}x", f"{others[0] / ours:.1f}x")
+        row(case.label, *milliseconds([ours, *others]), *gains, gigaflops(case, ours))
+    size = 8_192 if options.device == "gpu" else 2_048
+    (seconds,), _ = race({"": lambda: contestants.matrix_products(size, options.device)}, 3, 0.3)
+    print(
+        f"\nAgainst the fastest peer: geometric mean {geometric_mean(ratios):.2f}x, least "
+        f"{min(ratios):.2f}x. Large matrix products run at {2 * size**3 / seconds / 1e9:,.0f} "
+        "GFLOP/s here."
+    )
+
+
+def epoch(cases: list[Case], options: argparse.Namespace) -> None:
+    """One real epoch each, compiling included, then the error on every validation window."""
+    header("A whole epoch with validation, s", "shape", "Lookback", "textbook Keras", "gain")
+    cuts = (contestants.TRAIN_ROWS, contestants.TRAIN_ROWS + contestants.VALIDATION_ROWS)
+    for case in cases:
+        train, validation = case.examples(), case.examples(*cuts)
+        contestants.forget_programs()
+        began = time.perf_counter()
+        ours = contestants.learner(case, options.device)
+        contestants.advance(ours, -(-len(train.origins) // case.batch))
+        outputs = np.concatenate(list(ours.outputs(validation.origins)))
+        assert np.isfinite(np.abs(outputs - validation.targets).mean())
+        middle = time.perf_counter()
+        contestants.keras_model(case).fit(
+            contestants.textbook_dataset(case),
+            validation_data=contestants.textbook_dataset(case, *cuts),
+            shuffle=False,
+            verbose=0,
+        )
+        fast, slow = middle - began, time.perf_counter() - middle
+        row(case.label, f"{fast:.1f}", f"{slow:.1f}", f"{slow / fast:.1f}x")
+
+
+def untuned(cases: list[Case], options: argparse.Namespace) -> None:
+    columns = ("Lookback, ms", "stock Keras, ms", "gain", "GFLOP/s")
+    header("Other shapes", "shape", *columns, "Lookback starts, s", "stock Keras starts, s")
+    for case in cases:
+        contestants.forget_programs()
+        both = entries(case, options.device, {"stock": contestants.keras_stock})
+        (ours, theirs), first = race(both, min(3, options.rounds), 0.2)
+        gain, starts = f"{theirs / ours:.1f}x", (f"{seconds:.1f}" for seconds in first)
+        row(case.label, *milliseconds([ours, theirs]), gain, gigaflops(case, ours), *starts)
+
+
+PARTS = {"steps": (steps, TUNED), "epoch": (epoch, TUNED[:3]), "untuned": (untuned, UNTUNED)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
+    parser.add_argument("--only", default="", help="keep the shapes whose label holds this text")
+    parser.add_argument("--rounds", type=int, default=5, help="turns for each contestant")
+    parser.add_argument("--slow-peers", action="store_true", help="add jit_compile with unroll")
+    options = parser.parse_args()
+    if not set(options.parts) <= set(PARTS):
+        parser.error(f"the parts are {', '.join(PARTS)}")
+    if options.device == "gpu" and plan.no_gpu_reason():
+        parser.error(plan.no_gpu_reason())
+    hardware = backend.gpus()[0] if options.device == "gpu" else f"{THREADS} cores"
+    versions = ", ".join(f"{name} {version}" for name, version in backend.VERSIONS.items())
+    load = f", load {os.getloadavg()[0]:.1f} at the start" if hasattr(os, "getloadavg") else ""
+    print(f"{hardware}, {platform.system()}, {versions}{load}.")
+    print("Batches are 256 windows of 120 samples and 14 columns unless stated.")
+    with backend.on_device(options.device == "gpu"):
+        for name in options.parts or PARTS:
+            part, cases = PARTS[name]
+            if name == "epoch" and "tensorflow" not in backend.VERSIONS:
+                print("\nThe textbook's epoch needs TensorFlow, and is left out.")
+            elif chosen := [case for case in cases if options.only in case.label]:
+                part(chosen, options)
+
+
+if __name__ == "__main__":
+    main()

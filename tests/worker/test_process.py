@@ -1,0 +1,76 @@
+"""The worker as its owner meets it: a process, two pipes and a signal."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+
+from forecasting.experiment import wire
+from forecasting.experiment.jobs import Failed, Point, Ready, Stop, Trained
+from forecasting.experiment.models import Baseline
+from tests.engine import toy
+
+MODEL = toy.spec("gru", recurrent_dropout=0.2)
+
+
+@contextmanager
+def worker(home, **environment):
+    """With none of the settings that importing the engine has left in this process."""
+    kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+    with subprocess.Popen(
+        [sys.executable, "-m", "forecasting.worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=kept | {"HOME": str(home)} | environment,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def until(process, kind):
+    while not isinstance(event := wire.read(process.stdout), kind):
+        assert event is not None
+        assert not isinstance(event, Failed), event
+    return event
+
+
+def test_a_worker_serves_one_job_after_another_and_leaves_with_its_owner(tmp_path):
+    settings = tmp_path / ".keras" / "keras.json"
+    settings.parent.mkdir()
+    settings.write_text('{"backend": "torch", "floatx": "float16"}')
+    with worker(tmp_path, LOOKBACK_THREADS="1") as process:
+        ready = wire.read(process.stdout)
+        assert isinstance(ready, Ready)
+        assert ready.gpus or "pip install" in ready.no_gpu_reason
+
+        wire.write(process.stdin, toy.job(Baseline()))
+        assert "not a Keras network" in wire.read(process.stdout).message
+
+        wire.write(process.stdin, toy.job(MODEL, epochs=10_000, patience=None))
+        while until(process, Point).step == 0:
+            pass
+        wire.write(process.stdin, Stop())
+        assert until(process, Trained).ending == "stopped"
+
+        wire.write(process.stdin, Stop())
+        if os.name == "posix":
+            process.send_signal(signal.SIGINT)
+        wire.write(process.stdin, toy.job(MODEL))
+        end = until(process, Trained)
+        assert (end.ending, end.steps, end.device) == ("finished", 30, "cpu")
+        assert "tensorflow" in end.versions
+        here = toy.trained(MODEL).end
+        for name, values in here.last_weights.items():  # The cap on threads changes no bit.
+            tolerance = 0 if here.versions == end.versions else 1e-4
+            np.testing.assert_allclose(end.last_weights[name], values, rtol=0, atol=tolerance)
+
+        wire.write(process.stdin, toy.job(toy.spec("lstm", units=(8,) * 8), epochs=10_000))
+        until(process, Point)
+        process.stdin.close()
+        assert process.wait(timeout=10) == 0
+    assert sorted(tmp_path.rglob("*")) == [settings.parent, settings]
