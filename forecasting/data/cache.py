@@ -56,6 +56,7 @@ def cached(key: str, read: Callable[[], Series]) -> Series:
             series = _open(path)
         if series is None:
             series = read()
+            pa.default_memory_pool().release_unused()  # the file's text, which Arrow would hoard
             if WORTH_SAVING_BYTES <= _size(series) <= DISK_BYTES:
                 with suppress(OSError):  # a full disk costs only speed
                     _save(series, path)

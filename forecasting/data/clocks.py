@@ -79,6 +79,11 @@ def read_clock(cell: str) -> tuple[float, float]:
 
 def read_clocks(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """`read_clock` for a column [rows], where an empty cell is midnight."""
+    fractions = np.zeros(len(text))
+    if pc.any(pc.match_substring(text, ".")).as_py():  # they would make every cell distinct
+        found = pc.extract_regex(text, r":\d\d:\d\d(?P<fraction>\.\d+)").flatten()[0]
+        fractions = (found.cast(pa.float64()).fill_null(0).to_numpy() * SECOND).round()
+        text = pc.replace_substring_regex(text, r"(:\d\d:\d\d)\.\d+", r"\1")
     codes, cells = factorised(text)
     read = np.array([read_clock(cell) if cell else (0, np.nan) for cell in cells], float)
     clocks, offsets = read.reshape(-1, 2).T
@@ -87,4 +92,4 @@ def read_clocks(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     ends = (-offsets[known] * 60 * SECOND > clocks[known]) | (offsets[known] == 0)
     if len(np.unique(offsets[known])) > 2 and ends.mean() > 0.9:
         offsets[:] = np.nan
-    return clocks[codes], offsets[codes]
+    return clocks[codes] + fractions, offsets[codes]

@@ -129,14 +129,11 @@ def _with_decimal_mark(
     """Settle cells like 1,234: by the user, their column, the other columns, or the separator."""
     shown = {found.mark for found in numbers.values() if found.mark}
     usual = next(iter(shown)) if len(shown) == 1 else None
-    separator = report.guessed.get("separator")
     values = {}
     for name, found in numbers.items():
         mark = decimal or found.mark or usual
         if found.doubt and not mark:
-            # Spreadsheets with decimal commas separate by semicolons, never by commas.
-            pointed = "." in found.doubt and separator != ";"
-            if not (pointed or separator == "," or found.unit in ("$", "£")):
+            if not _is_surely_point(found, report.guessed.get("separator")):
                 raise NeedsChoice(
                     f"{quoted(found.doubt)} in {quoted(name)} can be read with a decimal mark or "
                     "with a thousands separator, and the file does not settle it. Give "
@@ -145,14 +142,22 @@ def _with_decimal_mark(
                     ("point", "comma"),
                 )
             if "," in found.doubt:
-                report.notes.append(
-                    f"The comma in {quoted(found.doubt)} is read as separating thousands (--decimal)."
-                )
+                doubt = quoted(found.doubt)
+                report.notes.append(f"The comma in {doubt} is read as marking thousands.")
         values[name] = found.with_comma if mark == "comma" else found.values
     report.guessed["decimal"] = decimal or usual or (None if shown else "point")
     if report.guessed["decimal"] == "comma":
         report.notes.append("Numbers are read with a decimal comma.")
     return values
+
+
+def _is_surely_point(found: Numbers, separator: str | None) -> bool:
+    # Spreadsheets with decimal commas separate by semicolons, never by commas.
+    if separator == "," or found.unit in ("$", "£"):
+        return True
+    # A bare 987 beside 1.234 looks like a column of whole numbers with grouped thousands.
+    bare = np.abs(found.values[found.values == found.with_comma])
+    return "." in found.doubt and separator != ";" and not ((bare >= 100) & (bare < 1000)).any()
 
 
 def _note_missing(table: Table, numbers: dict[str, Numbers], report: Report) -> None:

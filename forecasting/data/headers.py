@@ -25,7 +25,7 @@ def header_row(rows: list[list[str]], valued: np.ndarray, timed: np.ndarray) -> 
             2 * len(names) / len(telling)
             + len(set(filled)) / len(filled)
             - 3 * np.mean([kind_of(cell) in (Kind.NUMBER, Kind.DATE) for cell in filled])
-            - np.mean([bool(UNIT.fullmatch(name)) for name in names])
+            - np.mean([bool(UNIT.fullmatch(name)) and not time_part(name) for name in names])
             - bool(_ROW_LABEL.match(words_of(row[0])) or row[0].endswith(":"))
             - 0.75 * (not all(map(any, rows[position:-1])))  # a blank line ends the metadata
             + max(_names_the_time(row[column]) for column in [*timed, valued[0]])

@@ -53,21 +53,29 @@ def read_numbers(column: pa.Array) -> Numbers:
     if not pa.types.is_string(column.type):
         values = _finite(column.cast(pa.float64(), safe=False))
         return Numbers(values, values, truth=pa.types.is_boolean(column.type))
-    opening = column[:SAMPLE_ROWS]
-    pointed = matching(opening, r"\.")
-    open_to_doubt = matching(opening, r"^[-+]?[1-9]\d{0,2}\.\d{3}$")
-    settled = bool((pointed & ~open_to_doubt).any())
-    if settled or not pc.any(pc.match_substring(column, ".")).as_py():
-        try:
-            values = _finite(column.cast(pa.float64()))
-            return Numbers(values, values, "point" if settled else None)
-        except pa.ArrowInvalid:
-            pass  # some cell is not a plain number
+    if (plain := _plain(column)) is not None:
+        return plain
     encoded = pc.dictionary_encode(column.fill_null(""))
     cells = as_text(encoded.dictionary)
     if matching(cells, "[０-９]").any():
         cells = pc.utf8_normalize(cells, "NFKC")
     return _spelled_out(cells, encoded.indices.to_numpy())
+
+
+def _plain(column: pa.Array) -> Numbers | None:
+    """The quick way, for bare numbers whose opening cells leave no doubt about the decimal mark."""
+    characters = np.frombuffer(column.buffers()[2] or b"", np.uint8)
+    point, comma = (bool((characters == ord(mark)).any()) for mark in ".,")
+    opening = column[:SAMPLE_ROWS]
+    telling = matching(opening, "[.,]") & ~matching(opening, r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$")
+    if (point and comma) or ((point or comma) and not telling.any()):
+        return None
+    try:
+        pointed = pc.replace_substring(column, ",", ".") if comma else column
+        values = _finite(pointed.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    return Numbers(values, values, "point" if point else "comma" if comma else None)
 
 
 def _spelled_out(cells: pa.Array, codes: np.ndarray) -> Numbers:

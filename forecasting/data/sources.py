@@ -16,6 +16,7 @@ from forecasting.data.limits import check_file_size
 from forecasting.data.reader import read
 from forecasting.data.series import Series
 from forecasting.data.storage import store_file, upload_name, upload_path
+from forecasting.data.unpacking import unpack
 from forecasting.errors import InputError
 from forecasting.experiment.reading import Reading
 from forecasting.locations import ASSETS
@@ -35,6 +36,7 @@ def load(source: str, reading: Reading = _AS_GUESSED) -> Series:
         data = content()
         if entry is None:
             return replace(read(data, reading), key=key, name=source_name(source))
+        data = unpack(data, None).content
         check_content(source, data)
         return replace(_as_entry(read(data, reading, entry.dates), entry), key=key)
 

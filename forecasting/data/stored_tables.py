@@ -32,10 +32,10 @@ def sheet_columns(
             last_row, last_column = sheet.end or (0, 0)
             check_shape(last_row, last_column + 1, MAX_PERIOD_COLUMNS)
             sheets[name] = sheet.to_python(skip_empty_area=False)
-    except CalamineError:
+    except CalamineError as error:
         raise InputError(
-            "The file is not a workbook that can be opened: it may be damaged or have a password. "
-            "Save it again as Excel or CSV."
+            f"The workbook cannot be opened: {str(error)[:200]}. It may be damaged, have a "
+            "password or have a stray cell far from the table. Save the table again on its own."
         ) from None
     # A cover sheet holds few numbers.
     sizes = {

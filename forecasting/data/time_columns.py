@@ -32,8 +32,9 @@ def find_time(table: Table) -> list[str]:
     parts: dict[str, str] = {}
     for name in names:
         part = time_part(name)
-        if part and is_time_part(table, name):
-            parts.setdefault("minute" if part == "month" and "hour" in parts else part, name)
+        part = "minute" if part == "month" and {"month", "hour"} <= parts.keys() else part  # mm
+        if part and _holds(part, table.sample(name)):
+            parts.setdefault(part, name)
     dates = [name for name in names if _holds_dates(table, name)]
     variety = {name: len(pc.unique(table.column(name))) for name in dates} if dates[1:] else {}
     dates = [name for name in dates if 2 * variety.get(name, 1) > max(variety.values(), default=0)]

@@ -73,7 +73,8 @@ _TIME_WORD = re.compile(
 _TIME_NAME = re.compile(
     r"((unix|epoch|utc|local|open|start|excel|decimal|observation|mess) ?)?"
     r"(date ?time|time ?stamp|date|time|datum|zeit|zeitstempel|fecha|period|time period|epoch|"
-    r"unix|ts|dt|ds|yyyymm(dd)?(hh)?|year ?(month|week)|created( at)?)( (utc|local|s|ms|key|id))?"
+    r"unix|ts|dt|ds|yyyymm(dd)?(hh)?|year ?(month|week)|created( at)?)"
+    r"( (utc|local|s|ms|key|id))?"
 )
 _INDEX_NAME = re.compile(
     r"|unnamed \d+|index|idx|index level \d|level \d|row ?(names?|number|no|id)?|record|rec|no|nr|"
@@ -86,7 +87,8 @@ _ID_NAME = re.compile(
 )
 _SERIES_NAME = re.compile(
     r"(.* )?(entity|series|sensor|symbol|ticker|station|stations|device|meter|variable|parameter|"
-    r"metric|indicator|statistic|measurement|field|channel|unique|item|store|site)( (id|name|code))?"
+    r"metric|indicator|statistic|measurement|field|channel|unique|item|store|site)"
+    r"( (id|name|code))?"
 )
 TOTAL = (
     r"(?i)^(grand |sub-?)?(totals?|totale|totaal|sum|summe|gesamt\w*|insgesamt|somme|average|avg|"

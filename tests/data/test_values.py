@@ -39,8 +39,9 @@ def test_number_spellings(opened, cells, values):
 @pytest.mark.parametrize(
     ("cell", "point", "comma"), [("1,234", 1234, 1.234), ("1.234", 1.234, 1234)]
 )
-def test_an_open_decimal_mark_is_asked_for(opened, cell, point, comma):
-    text = daily(";", y=[cell, "987"])
+@pytest.mark.parametrize("separator", ";\t")
+def test_an_open_decimal_mark_is_asked_for(opened, separator, cell, point, comma):
+    text = daily(separator, y=[cell, "987"])
     with pytest.raises(NeedsChoice, match="--decimal") as asked:
         opened(text)
     assert asked.value.field == "decimal"
