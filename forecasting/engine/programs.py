@@ -20,7 +20,7 @@ from forecasting.engine.weights import unflatten
 from forecasting.experiment.jobs import Table
 from forecasting.experiment.network import Network
 
-CACHED = 6
+CACHED = 8
 FEWEST_ROWS = 65_536
 
 LOSSES: dict[str, Callable[[Tensor], Tensor]] = {
@@ -58,7 +58,7 @@ def trainer(network: Network, plan: Plan, loss: str, where: Any) -> Callable:
     """`(state, table, count, feed) -> (state, sound)`, taking the first `count` steps of the feed.
 
     `sound` counts the steps that left the weights finite. `where` names the device and the
-    table's capacity, so that the bound on this cache bounds the compiled programs too.
+    table's capacity, so that each compiled program is one entry of this cache.
     """
     per_window, per_batch = dropout.sites(network)
 
@@ -123,6 +123,11 @@ def predictor(network: Network, plan: Plan, where: Any) -> Callable:
     return backend.connect(
         lambda vector, table, count, lanes: [lane(vector, table, count, each) for each in lanes]
     )
+
+
+def wear() -> float:
+    """How many times over the caches have been filled."""
+    return max(trainer.cache_info().misses, predictor.cache_info().misses) / CACHED
 
 
 def warm_up() -> None:

@@ -4,7 +4,7 @@ The batch is the last axis throughout, so that gate arithmetic runs over contigu
 """
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any
 
@@ -83,7 +83,7 @@ class Recurrence:
         def step(carry: Any, now: Any) -> Any:
             (d_state, d_matrices), (sample, mask, (gates, state), d_output) = carry, now
             d_state = [reduce(add, d_output, d_state[0]), *d_state[1:]]
-            _, pull = backend.vjp(lambda *given: self._advance(*given, mask), gates, state)
+            _, pull = backend.vjp(partial(self._advance, mask=mask), gates, state)
             d_gates, d_state = pull(d_state)
             d_sums = (s.pull(y, d) for s, y, d in zip(self._squashes, gates, d_gates, strict=True))
             d_products = [ops.concatenate([next(d_sums) for _ in p.gates]) for p in products]

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+STRETCHES = 24
+STANDARD_ERRORS = 1.5
+
 
 def replaces_best(errors: np.ndarray, best: np.ndarray, start: np.ndarray) -> bool:
     """Whether the weights at the end of an epoch become the checkpoint.
@@ -9,5 +12,11 @@ def replaces_best(errors: np.ndarray, best: np.ndarray, start: np.ndarray) -> bo
     Each argument is [windows], the absolute error of each window of the validation sample in the
     target's units: for these weights, for the checkpoint so far, and for step 0. Early stopping
     counts the epochs since this was last true.
+
+    The lowest of many noisy errors is nearly always below the start by luck alone, so the gain
+    over step 0 must also stand out from its variation between stretches of time.
     """
-    return bool(errors.mean() < best.mean())
+    if not errors.mean() < best.mean():
+        return False
+    gains = [part.mean() for part in np.array_split(start - errors, min(STRETCHES, len(errors)))]
+    return bool(np.mean(gains) > STANDARD_ERRORS * np.std(gains) / np.sqrt(max(1, len(gains) - 1)))

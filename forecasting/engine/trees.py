@@ -62,8 +62,8 @@ class TreeLearner:
             random_state=job.training.seed,
         )
         digest = hashlib.sha256(repr(model.get_params()).encode())
-        digest.update(np.ascontiguousarray(self.rows))
-        digest.update(self.targets)
+        digest.update(np.ascontiguousarray(self.rows).data)
+        digest.update(self.targets.data)
         self.model = _latest.get(digest.digest(), model)
         _latest.clear()
         _latest[digest.digest()] = self.model

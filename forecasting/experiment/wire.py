@@ -12,9 +12,7 @@ from forecasting.experiment.models import MODELS
 from forecasting.experiment.training import Training
 
 _MESSAGES: dict[str, Any] = {name: kind for name, kind in vars(jobs).items() if is_dataclass(kind)}
-_SETTINGS: dict[str, type[Settings]] = {
-    kind.__name__: kind for kind in (Training, *MODELS.values())
-}
+_SETTINGS: dict[str, Any] = {"Training": Training} | {m.__name__: m for m in MODELS.values()}
 
 
 def write(stream: IO[bytes], message: Any) -> None:

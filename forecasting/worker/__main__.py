@@ -3,30 +3,42 @@
 import os
 import signal
 import sys
-import threading
 import traceback
-from queue import SimpleQueue
-from typing import IO, Any
+from typing import IO
 
 from forecasting.experiment import wire
-from forecasting.experiment.jobs import Failed, Stop
+from forecasting.experiment.jobs import Failed
 from forecasting.worker import startup
+from forecasting.worker.inbox import Inbox
+
+RENEWED = "LOOKBACK_WORKER_RENEWED"
+IDLE_SECONDS = 5  # A pause this long is a good moment to renew.
 
 
-def listen(stream: IO[bytes], inbox: SimpleQueue[tuple[Any, threading.Event]]) -> None:
-    """Queue each job with a stop flag of its own, so that a late Stop cannot hit the next one."""
-    stop = threading.Event()
+def serve(inbox: Inbox, events: IO[bytes]) -> None:
     try:
-        while (message := wire.read(stream)) is not None:
-            if isinstance(message, Stop):
-                stop.set()
-            else:
-                stop = threading.Event()
-                inbox.put((message, stop))
-    except Exception:  # Nothing after an unreadable message can be trusted.
+        ready = startup.load()
+    except Exception as error:
         traceback.print_exc()
+        wire.write(events, Failed(f"The engine could not start: {error}"))
         os._exit(1)
-    os._exit(0)  # The owner is gone, and a compiler cannot be interrupted more gently.
+    from forecasting.engine import programs
+    from forecasting.worker.jobs import run
+
+    if RENEWED not in os.environ:
+        wire.write(events, ready)
+    while True:
+        wear = programs.wear()
+        if wear > 1 and inbox.close_if_idle(IDLE_SECONDS if wear <= 2 else 0):
+            renew(events)
+        for event in run(*inbox.take()):
+            wire.write(events, event)
+
+
+def renew(events: IO[bytes]) -> None:
+    """Start afresh on the same pipes. TensorFlow frees compiled programs in no other way."""
+    os.dup2(events.fileno(), 1)
+    os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {RENEWED: "1"})
 
 
 def main() -> None:
@@ -34,22 +46,8 @@ def main() -> None:
     # Whatever a library prints, from Python or from C, goes to stderr.
     events = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    inbox: SimpleQueue[tuple[Any, threading.Event]] = SimpleQueue()
-    threading.Thread(target=listen, args=(sys.stdin.buffer, inbox), daemon=True).start()
     try:
-        try:
-            ready = startup.load()
-            from forecasting.worker.jobs import run
-        except Exception as error:
-            traceback.print_exc()
-            wire.write(events, Failed(f"The engine could not start: {error}"))
-            os._exit(1)
-        wire.write(events, ready)
-        while True:
-            job, stop = inbox.get()
-            for event in run(job, stop.is_set):
-                wire.write(events, event)
-            del job  # An idle worker holds no table.
+        serve(Inbox(os.fdopen(0, "rb", buffering=0)), events)
     except BrokenPipeError:
         os._exit(0)
 

@@ -7,7 +7,7 @@ import sys
 from forecasting.experiment.jobs import Ready
 
 # Keras and TensorFlow import each of these if they can, which takes 2 s and serves nothing here.
-UNUSED = {"jax", "matplotlib", "pandas", "scipy", "sklearn", "tensorflow", "torch"}
+UNUSED = {"jax", "matplotlib", "pandas", "scipy", "sklearn", "tensorflow"}
 
 
 def load() -> Ready:

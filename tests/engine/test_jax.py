@@ -14,6 +14,7 @@ CHECKS = [
     ),
     "test_training.py::test_every_plan_takes_the_same_steps[gpu]",
 ]
+QUICK_COMPILE = "--xla_backend_optimization_level=0"
 SCRIPT = """
 import sys
 sys.modules.update(dict.fromkeys(["tensorflow", "streamlit", "pandas", "sklearn", "matplotlib"]))
@@ -28,7 +29,7 @@ def test_the_engine_holds_on_jax_without_tensorflow_streamlit_or_pandas():
     done = subprocess.run(
         [sys.executable, "-c", SCRIPT, "-q", "-p", "no:cacheprovider", *CHECKS],
         cwd=Path(__file__).parent,
-        env=os.environ | {"KERAS_BACKEND": "jax"},
+        env=os.environ | {"KERAS_BACKEND": "jax", "XLA_FLAGS": QUICK_COMPILE},
         capture_output=True,
         text=True,
     )

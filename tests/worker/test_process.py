@@ -4,12 +4,14 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import numpy as np
+import pytest
 
 from forecasting.experiment import wire
-from forecasting.experiment.jobs import Failed, Point, Ready, Stop, Trained
+from forecasting.experiment.jobs import Checkpoint, Failed, Point, Ready, Stop, Trained
 from forecasting.experiment.models import Baseline
 from tests.engine import toy
 
@@ -17,11 +19,11 @@ MODEL = toy.spec("gru", recurrent_dropout=0.2)
 
 
 @contextmanager
-def worker(home, **environment):
+def worker(home, arguments=("-m", "forecasting.worker"), **environment):
     """With none of the settings that importing the engine has left in this process."""
     kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
     with subprocess.Popen(
-        [sys.executable, "-m", "forecasting.worker"],
+        [sys.executable, *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=kept | {"HOME": str(home)} | environment,
@@ -74,3 +76,31 @@ def test_a_worker_serves_one_job_after_another_and_leaves_with_its_owner(tmp_pat
         process.stdin.close()
         assert process.wait(timeout=10) == 0
     assert sorted(tmp_path.rglob("*")) == [settings.parent, settings]
+
+
+WORN_AFTER_ONE_JOB = """
+from pathlib import Path
+from forecasting.worker import __main__, startup
+
+startup.load()
+from forecasting.engine import programs
+
+with (Path.home() / "lives").open("a") as lives:
+    lives.write("x")
+programs.wear = iter([0, 3, 0]).__next__
+__main__.main()
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="a process cannot replace itself here")
+def test_a_worn_worker_renews_itself_unseen_by_its_owner(tmp_path):
+    job = toy.job(MODEL, stop_at=0)
+    with worker(tmp_path, ("-c", WORN_AFTER_ONE_JOB), KERAS_BACKEND="jax") as process:
+        wire.write(process.stdin, job)
+        until(process, Trained)
+        deadline = time.monotonic() + 60
+        while (tmp_path / "lives").read_text() != "xx":
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        wire.write(process.stdin, job)
+        assert isinstance(wire.read(process.stdout), Checkpoint)

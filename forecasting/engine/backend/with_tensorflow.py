@@ -7,6 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 from tensorflow.compiler.tf2xla.python.xla import dynamic_update_slice
+from tensorflow.python.eager import record
 
 from forecasting.engine import THREADS
 
@@ -109,26 +110,19 @@ def with_gradient(forward: Callable, backward: Callable, arguments: Any, constan
 
     `backward(arguments, constants, saved, gradient)` gives the gradient of `arguments`.
     """
-    results: list[Any] = []
+    # `tf.custom_gradient` would register the graph for good, and a worker would grow with each.
+    with record.stop_recording():
+        result, saved = forward(arguments, constants)
+    outputs = tf.nest.flatten(result)
 
-    @tf.custom_gradient
-    def call(*flat: Any) -> Any:
-        # Keeps the tape from following the loops, which it would rewrite for nothing.
-        given = tf.nest.pack_sequence_as(arguments, [tf.stop_gradient(each) for each in flat])
-        result, saved = forward(given, constants)
-        results.append(result)
-        outputs = tf.nest.flatten(result)
+    def pull(*gradients: Any) -> Any:
+        pairs = zip(gradients, outputs, strict=True)
+        filled = [tf.zeros_like(output) if given is None else given for given, output in pairs]
+        gradient = tf.nest.pack_sequence_as(result, filled)
+        return tf.nest.flatten(backward(arguments, constants, saved, gradient))
 
-        def pull(*gradients: Any) -> Any:
-            pairs = zip(gradients, outputs, strict=True)
-            filled = [tf.zeros_like(output) if g is None else g for g, output in pairs]
-            gradient = tf.nest.pack_sequence_as(result, filled)
-            return tf.nest.flatten(backward(given, constants, saved, gradient))
-
-        return outputs, pull
-
-    outputs = call(*tf.nest.flatten(arguments))
-    return tf.nest.pack_sequence_as(results[0], outputs)
+    record.record_operation("with_gradient", outputs, tf.nest.flatten(arguments), pull)
+    return result
 
 
 def rows(array: Any, indices: Any) -> Any:
