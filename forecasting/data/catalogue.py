@@ -55,7 +55,7 @@ CATALOGUE: dict[str, Entry] = {
         title="Beijing weather",
         description="Hourly weather and fine dust, 2010-2014. Forecast tomorrow's temperature.",
         credit="Song Chen, Beijing PM2.5, UCI Machine Learning Repository. CC BY 4.0.",
-        window=_window("temperature", lookback=72, delay=24),
+        window=_window("temperature", lookback=120, delay=24),
         units={
             "temperature": "°C",
             "dew point": "°C",

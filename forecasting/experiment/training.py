@@ -40,7 +40,7 @@ class Training(Settings):
         "cosine", title="Schedule", description="Cosine warms up, then slows down to zero."
     )
     weight_decay: float = Field(
-        0.01, ge=0, le=10, title="Weight decay", description="AdamW's pull of weights toward zero."
+        0.5, ge=0, le=10, title="Weight decay", description="AdamW's pull of weights toward zero."
     )
     clip_norm: float | None = Field(
         1.0, gt=0, title="Gradient clipping", description="The longest gradient allowed."
