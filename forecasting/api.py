@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -45,7 +45,7 @@ __all__ = [
     "trials",
 ]
 
-Data = str | Path | pd.DataFrame | pd.Series
+Data: TypeAlias = str | Path | pd.DataFrame | pd.Series
 Watcher = Callable[[Run], None]
 WATCH_SECONDS = 0.25
 

@@ -1,5 +1,7 @@
 """Series: choose data and look at it."""
 
+from functools import partial
+
 import streamlit as st
 
 from forecasting.data.catalogue import CATALOGUE
@@ -43,7 +45,7 @@ if series := data.series_or_remedy():
         "series",
         series,
         range(series.rows),
-        lambda visible: series_chart(series, [window.target, *others], layout, visible),
+        partial(series_chart, series, [window.target, *others], layout),
     )
 
     st.header("How it was read")

@@ -1,8 +1,11 @@
 """CSV downloads in which no text can act as a spreadsheet formula."""
 
+import io
 import re
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 # Spreadsheets set to other separators start a new cell at a semicolon or a tab, quoted or not.
 _FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
@@ -11,13 +14,22 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     """UTF-8 without the index. Text that starts like a formula gets an apostrophe in front."""
-    safe = frame.apply(
-        lambda column: column if column.dtype.kind in "biufM" else column.map(_defused)
-    )
-    header = [_defused(str(name)) for name in frame.columns]
-    # With CRLF line ends the writer quotes a cell that holds either character.
-    text = safe.to_csv(index=False, header=header, lineterminator="\r\n")
-    return text.encode()
+    header = pd.DataFrame(columns=[_defused(str(name)) for name in frame.columns])
+    content = io.BytesIO()
+    # With CRLF line ends the writer quotes a name that holds either character.
+    header.to_csv(content, index=False, lineterminator="\r\n")
+    # Arrow writes the rows some ten times faster than pandas.
+    rows = pa.table({str(k): _cells(column) for k, (_, column) in enumerate(frame.items())})
+    csv.write_csv(rows, content, csv.WriteOptions(include_header=False, eol="\r\n"))
+    return content.getvalue()
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    if column.dtype.kind == "M" and not column.dt.microsecond.any():
+        column = column.dt.as_unit("s")
+    elif column.dtype.kind not in "biufM":
+        column = column.astype("str").astype("category").map(_defused).astype("str")
+    return pa.array(column, from_pandas=True)
 
 
 def _defused(cell: object) -> object:

@@ -55,7 +55,8 @@ class Baselines:
     @property
     def seasonal_is_naive(self) -> bool:
         """True where every target lies a whole number of seasons after the origin."""
-        return bool(self.season) and not (self.windows.layout.target_offsets % self.season).any()
+        offsets = self.windows.layout.target_offsets
+        return self.season is not None and not (offsets % self.season).any()
 
     @property
     def floor(self) -> float:

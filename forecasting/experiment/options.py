@@ -58,7 +58,12 @@ def assemble(data: str, options: Options) -> Experiment:
     """The experiment for options that spell out the whole window."""
     check_names(options)
     model = model_kind(options.get("model", "gru"))
-    kinds = {"reading": Reading, "window": Window, "model": model, "training": Training}
+    kinds: dict[str, type[Settings]] = {
+        "reading": Reading,
+        "window": Window,
+        "model": model,
+        "training": Training,
+    }
     parts = {part: kind.checked(fields_of(kind, options)) for part, kind in kinds.items()}
     return Experiment.checked({"data": data, **parts})
 

@@ -1,6 +1,8 @@
 """The same workers as Ray tasks. Jobs and events travel through Ray, so no disk is shared."""
 
+import logging
 import os
+import secrets
 import time
 from collections.abc import Generator
 from contextlib import closing
@@ -33,12 +35,16 @@ STOP_GRACE_SECONDS = 2.0
 class RayWorkers:
     def __init__(self, address: str) -> None:
         try:
-            ray.init(address, ignore_reinit_error=True, log_to_driver=False, logging_level="error")
+            ray.init(
+                address, ignore_reinit_error=True, log_to_driver=False, logging_level=logging.ERROR
+            )
         except (ConnectionError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"No Ray cluster answers at '{address}' ({error}). Start one with `ray start "
                 "--head`, and give the address that it prints."
             ) from None
+        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+        self._stops = ray.remote(num_cpus=0, scheduling_strategy=here)(_Stops).remote()
 
     @property
     def size(self) -> int:
@@ -73,17 +79,16 @@ class RayWorkers:
         raise WorkerLost(f"The cluster lost this run {TRIES} times ({type(lost).__name__}).")
 
     def _attempt(self, job: Any, should_stop: ShouldStop) -> Generator[Any, None, None]:
-        device = job.training.device if hasattr(job, "training") else "auto"
+        device = getattr(getattr(job, "training", job), "device", "cpu")
         gpus = int(device != "cpu" and bool(self.devices().gpus))
-        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-        flag = ray.remote(num_cpus=0, scheduling_strategy=here)(_StopFlag).remote()
         task = ray.remote(num_cpus=_cores(), num_gpus=gpus, max_retries=0, max_calls=0)(_serve)
-        events = task.remote(job, flag, _cores())
+        name = secrets.token_hex(8)
+        events = task.remote(job, name, self._stops, _cores())
         deadline = None
         try:
             while True:
                 if deadline is None and should_stop():
-                    flag.raise_it.remote()
+                    self._stops.request.remote(name)
                     deadline = time.monotonic() + STOP_GRACE_SECONDS
                 if deadline and time.monotonic() > deadline:
                     raise JobStopped
@@ -101,14 +106,17 @@ def _cores() -> int:
     return int(min([CORES_PER_TASK, *filter(None, offers)]))
 
 
-class _StopFlag:
-    raised = False
+class _Stops:
+    """The names of the tasks that should stop. Cancelling one would lose its last events."""
 
-    def raise_it(self) -> None:
-        self.raised = True
+    def __init__(self) -> None:
+        self._names: set[str] = set()
 
-    def is_raised(self) -> bool:
-        return self.raised
+    def request(self, name: str) -> None:
+        self._names.add(name)
+
+    def requested(self, name: str) -> bool:
+        return name in self._names
 
 
 @cache
@@ -117,14 +125,13 @@ def _node_worker(cores: int, gpus: str | None) -> Worker:
     return Worker({"LOOKBACK_THREADS": str(cores)})
 
 
-def _serve(job: Any, flag: Any, cores: int) -> Generator[Any, None, None]:
+def _serve(job: Any, name: str, stops: Any, cores: int) -> Generator[Any, None, None]:
     key = (cores, os.environ.get("CUDA_VISIBLE_DEVICES"))
     if not _node_worker(*key).alive:
         _node_worker.cache_clear()
+    running = _node_worker(*key).run(job, lambda: ray.get(stops.requested.remote(name)))
     try:
-        with closing(
-            _node_worker(*key).run(job, lambda: ray.get(flag.is_raised.remote()))
-        ) as events:
+        with closing(running) as events:
             yield from events
     except WorkerLost:
         raise

@@ -30,7 +30,8 @@ def headline(run: Run) -> str:
 
 
 def remarks(run: Run) -> list[str]:
-    scores, found = run.scores, []
+    scores = run.scores
+    found: list[str] = []
     if scores is None or scores.mae.validation is None:
         return found
     start = run.setup.fitted.correction.start

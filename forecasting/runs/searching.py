@@ -175,7 +175,8 @@ def _ask_optuna(
         study.add_trial(
             optuna.trial.create_trial(params=params, distributions=positions, value=value)
         )
-    tried, batch = [options for options, _ in earlier], []
+    tried = [options for options, _ in earlier]
+    batch: list[Options] = []
     for ask in range(wanted * ASKS_FOR_A_NEW_TRIAL):
         if ask == 4 * wanted:  # It keeps proposing what has been tried.
             study.sampler = random

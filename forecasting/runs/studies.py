@@ -55,8 +55,10 @@ def first_folds(plan: Plan) -> list[Experiment]:
         folds = backtest_folds(plan.experiment, plan.backtest)
     else:
         assert plan.search
-        space = plan.search.space
-        shortest = {name: min(space[name]) for name in ("lookback", "delay") if name in space}  # type: ignore[type-var]
+        space: Options = plan.search.space
+        shortest: Options = {
+            name: min(space[name]) for name in ("lookback", "delay") if name in space
+        }
         folds = searching.trial_folds(plan.experiment, plan.search, shortest)
     check_trainable(folds[-1])
     return folds

@@ -58,7 +58,8 @@ class Trainer:
     def run(self) -> Outcome:
         began = time.monotonic()
         ending = "finished" if isinstance(self.experiment.model, Baseline) else self._train_all()
-        outputs, member_errors = {}, []
+        outputs: dict[HeldOut, tuple[Integers, Floats]] = {}
+        member_errors: list[float] = []
         with suppress(JobStopped):
             outputs, member_errors = self._score_members(ending)
         forecasts = {
@@ -186,4 +187,7 @@ class Trainer:
     ) -> jobs.Predict:
         model = self.experiment.model
         refit = self.job(number) if isinstance(model, BoostedTrees) else None
-        return jobs.Predict(model, weights, table, origins, self.experiment.window.horizon, refit)
+        horizon, device = self.experiment.window.horizon, self.experiment.training.device
+        # A run that needed a GPU to train can forecast anywhere.
+        device = "cpu" if device == "cpu" else "auto"
+        return jobs.Predict(model, weights, table, origins, horizon, refit, device=device)

@@ -22,6 +22,7 @@ STOP_GRACE_SECONDS = 1.2
 POLL_SECONDS = 0.1
 WORKER_BYTES = 1.5e9
 MAX_WORKERS = 16
+LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or psutil.Process().nice() + 5
 
 ShouldStop = Callable[[], bool]
 
@@ -79,6 +80,8 @@ class Worker:
             stderr=None if os.environ.get("LOOKBACK_DEBUG") else subprocess.DEVNULL,
             env=os.environ | environment,
         )
+        with suppress(psutil.Error):  # Training takes every core, and pages must still answer.
+            psutil.Process(self.process.pid).nice(LOW_PRIORITY)
         self.ready: Ready | None = None
         self.started = threading.Event()
         self.busy = False

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 import streamlit as st
 
 from forecasting.errors import InputError
+from forecasting.experiment.fields import fields
+from forecasting.experiment.reading import Reading
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, emoji and icons are found after escapes are undone, so an invisible joiner breaks them.
@@ -25,8 +27,17 @@ def chart_text(text: object) -> str:
     return html.escape(str(text), quote=False).replace("%{", "%\u2060{").replace("$", "&#36;")
 
 
+def in_app_words(message: object) -> str:
+    """The reader names its options as the command line spells them; here they are controls."""
+    text = str(message)
+    for name, field in fields(Reading).items():
+        flag = "--" + name.replace("_", "-")
+        text = re.sub(rf"(?<![\w'-]){flag}( COLUMN=VALUE)?\b", f"“{field.title}”", text)
+    return text
+
+
 def show_problem(problem: object) -> None:
-    st.error(plain(problem), icon=":material/error:")
+    st.error(plain(in_app_words(problem)), icon=":material/error:")
 
 
 @contextmanager

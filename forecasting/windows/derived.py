@@ -1,6 +1,7 @@
 """Input columns worked out from the calendar and from the target's past."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,7 @@ def holiday_columns(series: Series, layout: Layout) -> Iterator[Column]:
         ) from None
     flags = times.normalize().isin(pd.to_datetime(list(days))).astype(float)
     yield "holiday", flags[: series.rows]
-    ahead = sum(flags[offset : offset + series.rows] for offset in layout.target_offsets)
+    ahead: Any = sum(flags[offset : offset + series.rows] for offset in layout.target_offsets)
     yield "holiday at the targets", ahead / layout.window.horizon
 
 

@@ -139,7 +139,7 @@ class Windows:
         local = [fit.local_deviation if relative else None for fit in fits]
         stretch = [fit.deviation / (d or fit.deviation) for fit, d in zip(fits, local, strict=True)]
         return Table(
-            values=np.multiply(self.scaled, np.float32(stretch), order="C"),
+            values=np.multiply(self.scaled, np.array(stretch, np.float32), order="C"),
             offsets=self.layout.input_offsets,
             relative=np.array([bool(deviation) for deviation in local], np.float32),
             groups=np.zeros(len(fits), int) if groups is None else groups,

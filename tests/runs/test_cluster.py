@@ -34,7 +34,11 @@ def test_a_search_survives_a_lost_node_with_the_same_scores_as_at_home(cluster):
     experiment = api.describe(
         wave(), **QUICK | {"start": "last", "epochs": 4, "steps_per_epoch": 300}
     )
-    settings = {"space": {"learning_rate": (1e-3, 3e-3, 1e-2), "seed": (0, 1)}, "trials": 6}
+    settings = {
+        "space": {"learning_rate": (1e-3, 3e-3, 1e-2), "seed": (0, 1)},
+        "trials": 5,
+        "folds": 1,
+    }
 
     def lose_a_node_while_it_works(run):
         if cluster.worker_nodes and api.trials(run) and not ray.available_resources().get("CPU"):

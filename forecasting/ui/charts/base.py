@@ -24,7 +24,7 @@ COLOURS = {
 MUTED = "rgba(138, 147, 160, 0.6)"
 SHADE = "rgba(138, 147, 160, 0.14)"
 DARKER_SHADE = "rgba(138, 147, 160, 0.3)"
-DASHES = {"naive": "dash", "seasonal": "dashdot", "linear": "longdash", "constant": "dot"}
+DASHES = {"naive": "dash", "seasonal": "dashdot", "linear": "12px,4px", "constant": "dot"}
 MOST_POINTS = 2_000
 FONT_SIZE = 15
 
@@ -129,4 +129,6 @@ def time_axis(series: Series, **more: Any) -> dict[str, Any]:
 
 def with_unit(series: Series, column: str) -> str:
     unit = series.units.get(column)
-    return f"{column} ({unit})" if unit and not column.endswith((")", "]")) else column
+    return (
+        f"{column} ({unit})" if unit and unit not in column and not column.endswith(")") else column
+    )

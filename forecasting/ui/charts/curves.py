@@ -45,7 +45,7 @@ def curves_chart(runs: list[Curves], setup: Setup, height: int = 400) -> go.Figu
         free += LABEL_GAP * (top - bottom)
     first = next((run for run in runs if run.points and run.start), None)
     if first and first.points[0].validation:
-        arrow = {
+        arrow: dict[str, Any] = {
             "showarrow": True,
             "ax": 25,
             "ay": 28 if first.points[0].train > first.points[0].validation else -28,

@@ -63,7 +63,7 @@ def split_shapes(series: Series, layout: Layout, visible: range) -> list[dict[st
 
 
 def group_labels(grouping: str, groups: Any) -> list[Any]:
-    names = {"weekday": calendar.day_abbr, "month": calendar.month_abbr}.get(grouping)
+    names: Any = {"weekday": calendar.day_abbr, "month": calendar.month_abbr}.get(grouping)
     return [names[group] if names else int(group) for group in groups]
 
 

@@ -29,7 +29,7 @@ def folds_chart(series: Series, folds: list[Experiment]) -> go.Figure:
         traces,
         min(420, 110 + 32 * len(folds)),
         xaxis=base.time_axis(series, range=whole),
-        yaxis={"autorange": "reversed", "showgrid": False},
+        yaxis={"range": [len(folds) - 0.5, -0.5], "showgrid": False},
     )
 
 

@@ -16,8 +16,9 @@ from forecasting.experiment.reading import Reading
 from forecasting.ui import state
 from forecasting.ui.controls import bound, control, controls
 from forecasting.ui.services import DEFAULT_DATA
-from forecasting.ui.text import plain, problems_shown, show_problem
+from forecasting.ui.text import in_app_words, plain, problems_shown, show_problem
 
+MOST_ANSWERS = 30
 RESAMPLINGS = {
     "PT1H": "hours",
     "P1D": "days",
@@ -81,22 +82,7 @@ def series_or_remedy() -> Series | None:
     try:
         return state.series()
     except NeedsChoice as question:
-        st.warning(plain(question), icon=":material/help:")
-        field = fields(Reading)[question.field]
-
-        def answer(choice: str) -> None:
-            state.change_reading(**{field.name: field.parse(choice)})
-
-        bound(
-            st.selectbox,
-            "answer",
-            None,
-            answer,
-            field.title,
-            question.options,
-            index=None,
-            width=320,
-        )
+        _ask(question)
     except InputError as error:
         show_problem(error)
     with st.expander("Correct how the file is read"):
@@ -104,12 +90,28 @@ def series_or_remedy() -> Series | None:
     return None
 
 
+def _ask(question: NeedsChoice) -> None:
+    st.warning(plain(in_app_words(question)), icon=":material/help:")
+    field = fields(Reading)[question.field]
+    with st.container(horizontal=True):
+        for option in question.options[:MOST_ANSWERS]:
+            value = {"where": [option.partition("=")[::2]], "time": [option]}.get(
+                field.name, option
+            )
+            answer = {field.name: value}
+            st.button(plain(option), on_click=state.callback(state.change_reading), kwargs=answer)
+
+
 def _download(name: str) -> None:
     st.info("This data set belongs to its publisher, so it is fetched once and then kept.")
     if st.button("Download it", type="primary", icon=":material/download:"):
         with problems_shown():
             bar = st.progress(0.0, "Downloading")
-            sources.fetch(name, lambda share: bar.progress(min(share, 1.0), "Downloading") and None)
+
+            def advance(share: float) -> None:
+                bar.progress(min(share, 1.0), "Downloading")
+
+            sources.fetch(name, advance)
             st.rerun()
     download = CATALOGUE[name].download
     assert download
@@ -156,7 +158,7 @@ def _choose_series(chosen: dict[str, str], column: str, value: str) -> None:
 
 def report(series: Series) -> None:
     """What the reader did, and the controls to correct it."""
-    notes = [f"- {plain(note)}" for note in series.notes]
+    notes = [f"- {plain(in_app_words(note))}" for note in series.notes]
     if notes:
         st.markdown("\n".join(notes))
     else:

@@ -51,7 +51,7 @@ def _choose_preset(name: str | None) -> None:
 
 
 def model_controls(experiment: Experiment) -> None:
-    models = [each.model for each in chosen(experiment)]
+    models: list[Model] = [each.model for each in chosen(experiment)]
     bound(
         st.multiselect,
         "models",
@@ -104,7 +104,7 @@ def _spec_controls(model: Model, apply: Any) -> None:
 
 
 def _layers(model: Any, apply: Any, prefix: str) -> None:
-    units, field = list(model.units), fields(type(model))["units"]
+    units, field = list(model.units), fields(MODELS[model.name])["units"]
     count, widths = st.columns(2)
     noun = "Blocks" if "block" in field.title else "Layers"
 

@@ -61,7 +61,7 @@ def test_check(run: Run, scores: Scores) -> None:
     else:
         _metrics(run, scores, "test")
     for name in dict.fromkeys(("naive", scores.best_baseline)):
-        if found := scores.verdicts[name]:  # type: ignore[index]
+        if found := scores.verdicts[name]:
             box = {"better": st.success, "worse": st.error}.get(found.word, st.info)
             box(plain(wording.verdict(found, name)))
 
@@ -72,7 +72,7 @@ def _metrics(run: Run, scores: Scores, split: HeldOut) -> None:
         title = f"{run.experiment.model.label}: {split} MAE"
         st.metric(title, plain(wording.number(error, unit)), border=True, height="stretch")
         for name in dict.fromkeys(("naive", scores.best_baseline)):
-            rival = getattr(scores.baselines[name], split)  # type: ignore[index]
+            rival = getattr(scores.baselines[name], split)
             share = skill(error, rival)
             st.metric(
                 name.capitalize() + ", the best baseline" * (name == scores.best_baseline),
@@ -100,7 +100,7 @@ def predictions_over_actual(run: Run, split: HeldOut = "validation") -> None:
     step, layout = horizon_step(run), held_out.windows.layout
     first, last = held_out.origins[[0, -1]] + layout.target_offsets[step]
     whole = range(first, last + 1)
-    shown = {"naive", run.scores.best_baseline} if run.scores else set()
+    shown: set[str] = {"naive", run.scores.best_baseline} if run.scores else set()
     zoomable(
         f"predictions {split}",
         held_out.windows.series,

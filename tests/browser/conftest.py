@@ -1,0 +1,28 @@
+import os
+
+import pytest
+
+from tests.browser import driver
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not driver.chromium_path():
+        reason = "no Chromium or Chrome on PATH; install one, or set LOOKBACK_BROWSER"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with driver.chromium() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    with driver.serving(tmp_path_factory.mktemp("home"), LOOKBACK_DATA="") as started:
+        yield started
+
+
+@pytest.fixture
+def app(browser, server, request, tmp_path):
+    opened = driver.App(browser, server.url)
+    yield opened
+    opened.page.screenshot(path=tmp_path / "last.png")
+    opened.close()
