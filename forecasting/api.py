@@ -157,7 +157,7 @@ def _wait_for(run: Run, watch: Watcher | None, ray: str | None) -> Run:
     store, workers, done = Store(), workers_at(ray), threading.Event()
 
     def work() -> None:
-        execute(run, store.database, workers)
+        execute(run, store.database, workers, live=watch is not None)
         done.set()
 
     threading.Thread(target=work, daemon=True).start()

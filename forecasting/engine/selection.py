@@ -10,8 +10,7 @@ def replaces_best(errors: np.ndarray, best: np.ndarray, start: np.ndarray) -> bo
     """Whether the weights at the end of an epoch become the checkpoint.
 
     Each argument is [windows], the absolute error of each window of the validation sample in the
-    target's units: for these weights, for the checkpoint so far, and for step 0. Early stopping
-    counts the epochs since this was last true.
+    target's units: for these weights, for the checkpoint so far, and for step 0.
 
     The lowest of many noisy errors is nearly always below the start by luck alone, so the gain
     over step 0 must also stand out from its variation between stretches of time.

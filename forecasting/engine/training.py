@@ -101,7 +101,7 @@ def train(
     yield kept
     try:
         first, start_errors = curves.measure()
-        best_errors = start_errors
+        best_errors, lowest, lowest_epoch = start_errors, first.validation or 0.0, 0
         yield first
         while learner.steps < curves.total_steps:
             if should_stop():
@@ -112,7 +112,8 @@ def train(
             if not learner.finite:
                 raise Diverged("the weights grew beyond what numbers can hold")
             if learner.steps < epoch_end:
-                if perf_counter() >= curves.due and _is_finite(point := curves.measure()[0]):
+                due = job.live and perf_counter() >= curves.due
+                if due and _is_finite(point := curves.measure()[0]):
                     yield point
                 continue
             point, errors = curves.measure()
@@ -121,7 +122,9 @@ def train(
             if not errors.size or replaces_best(errors, best_errors, start_errors):
                 kept, best_errors = Checkpoint(learner.steps, learner.weights()), errors
                 yield kept
-            idle = epoch - kept.step // learner.epoch_steps
+            if point.validation is None or point.validation < lowest:
+                lowest, lowest_epoch = point.validation or 0.0, epoch
+            idle = epoch - lowest_epoch
             if idle >= (job.training.patience or np.inf) and learner.steps < curves.total_steps:
                 ending = "early"
                 break

@@ -62,7 +62,8 @@ def verdict(found: Verdict, baseline: str) -> str:
     return {
         "better": f"Better than {baseline}. {error}, which is more than chance explains.",
         "worse": f"Worse than {baseline}. {error}, which is more than chance explains.",
-        "level": f"Level with {baseline}. {error}: too small or too unsteady to count.",
+        "level": f"Level with {baseline}. {error}"
+        + ("." if error.endswith("same") else ", which is too small or too unsteady to count."),
         "unclear": f"Unclear against {baseline}. {error}, but under {MIN_INDEPENDENT_TARGETS} "
         "non-overlapping targets cannot settle it.",
     }[found.word]

@@ -51,6 +51,7 @@ class Train:
     scale: float  # target units per output unit
     weights: Weights | None = None  # go on from these instead of fresh ones
     stop_at: int | None = None  # follow the full schedule, but only this many steps
+    live: bool = True  # whether somebody is watching, and wants points within epochs too
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ class Backtest(Settings):
     mode: Literal["expanding", "rolling"] = Field(
         "expanding",
         title="Training rows",
-        description="Expanding keeps all earlier rows; rolling keeps as many as the first fold has.",
+        description="Expanding keeps all earlier rows; rolling keeps the first fold's length.",
     )
 
 

@@ -71,7 +71,7 @@ class Window(Settings):
         if sum(self.split) != 100 or self.split[0] == 0:
             shares = "/".join(map(str, self.split))
             raise ValueError(
-                f"The split must add up to 100 with some training rows, like 70/15/15, not {shares}."
+                f"The split must add up to 100 and not start with 0, like 70/15/15, not {shares}."
             )
         if self.samples > MAX_SAMPLES:
             raise ValueError(

@@ -22,7 +22,9 @@ from forecasting.windows.layout import spread
 RECORDING_TRIES = 600
 
 
-def execute(run: Run, database: Database, workers: Workers, limit: float | None = None) -> None:
+def execute(
+    run: Run, database: Database, workers: Workers, limit: float | None = None, live: bool = True
+) -> None:
     """Never raises: whatever goes wrong becomes the run's state. `limit` is in seconds."""
     began = time.monotonic()
 
@@ -32,7 +34,7 @@ def execute(run: Run, database: Database, workers: Workers, limit: float | None 
     def should_stop() -> bool:
         return over_time() or queue.stop_requested(database, run.id)
 
-    state, message = _attempt(run, workers, should_stop)
+    state, message = _attempt(run, workers, should_stop, live)
     if state == "stopped" and over_time():
         message = f"Stopped at this server's limit of {limit:.0f} s for one run."
     for _ in range(RECORDING_TRIES):  # On a full disk, even this may have to wait for space.
@@ -43,12 +45,12 @@ def execute(run: Run, database: Database, workers: Workers, limit: float | None 
         time.sleep(1)
 
 
-def _attempt(run: Run, workers: Workers, should_stop: ShouldStop) -> tuple[State, str]:
+def _attempt(run: Run, workers: Workers, should_stop: ShouldStop, live: bool) -> tuple[State, str]:
     try:
         if run.plan.is_study:
             studies.carry_out(run, workers, should_stop)
             return "finished", ""
-        return _train(run, workers, should_stop)
+        return _train(run, workers, should_stop, live)
     except JobStopped:
         return "stopped", ""
     except (WorkerLost, WriteFailed) as error:
@@ -60,11 +62,11 @@ def _attempt(run: Run, workers: Workers, should_stop: ShouldStop) -> tuple[State
         return "failed", f"Lookback met an error of its own ({type(error).__name__}: {error})."
 
 
-def _train(run: Run, workers: Workers, should_stop: ShouldStop) -> tuple[State, str]:
+def _train(run: Run, workers: Workers, should_stop: ShouldStop, live: bool) -> tuple[State, str]:
     forecaster = _forecaster(run.plan)
     run.folder.write("setup.json", _setup(run, forecaster))
     initial = run.folder.weights("initial")
-    outcome = Trainer(run.plan, forecaster, workers, should_stop, run.folder, initial).run()
+    outcome = Trainer(run.plan, forecaster, workers, should_stop, run.folder, initial, live).run()
     for split, arrays in outcome.arrays.items():
         run.folder.write_arrays(f"{split}.npz", arrays)
     run.folder.write("result.json", outcome.result)

@@ -49,6 +49,7 @@ class Trainer:
     should_stop: ShouldStop = never
     folder: RunFolder | None = None  # where curves and best weights go as they come
     initial: Sequence[Weights] = ()
+    live: bool = False  # whether somebody is watching the curves
     members: list[Member] = field(default_factory=list)
 
     @property
@@ -114,6 +115,7 @@ class Trainer:
             train_sample=forecaster.examples(spread(origins["train"], TRAINING_SAMPLE), True),
             validation_sample=forecaster.examples(sample, True) if len(sample) else None,
             scale=forecaster.correction.scale,
+            live=self.live,
         )
 
     def _train_all(self) -> str:

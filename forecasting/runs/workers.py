@@ -85,6 +85,7 @@ class Worker:
         self.ready: Ready | None = None
         self.started = threading.Event()
         self.busy = False
+        self._failure = "The training process could not start. Set LOOKBACK_DEBUG=1 to see why."
         self._events: queue.Queue[Any] = queue.Queue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -97,10 +98,7 @@ class Worker:
             if should_stop():
                 raise JobStopped
         if self.ready is None:
-            raise JobFailed(
-                "The training process could not start. Set LOOKBACK_DEBUG=1 to see why; "
-                "`pip install -r requirements.txt` mends a missing TensorFlow."
-            )
+            raise JobFailed(self._failure)
         return self.ready
 
     def run(self, job: Any, should_stop: ShouldStop) -> Generator[Any, None, None]:
@@ -140,7 +138,11 @@ class Worker:
         assert self.process.stdout
         try:
             with suppress(OSError, ValueError, EOFError):
-                self.ready = wire.read(self.process.stdout)
+                first = wire.read(self.process.stdout)
+                if isinstance(first, Failed):
+                    self._failure = first.message
+                else:
+                    self.ready = first
                 self.started.set()
                 while (event := wire.read(self.process.stdout)) is not None:
                     self._events.put(event)

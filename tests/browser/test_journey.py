@@ -135,7 +135,7 @@ def test_from_an_upload_to_a_dated_forecast(app):
     app.click("Train and forecast")
     app.sees("% of the values in the test rows")
     heading = app.page.locator("h3").inner_text().replace("\u2060", "")
-    assert heading == f"{name} in **sales**.csv"
+    assert heading == f"**sales**.csv: {name}"
     app.click("Refit on all the data first")
     app.sees("Refitted on all rows")
     table = pd.read_csv(io.BytesIO(app.download("Download the forecast")), parse_dates=["time"])

@@ -12,7 +12,9 @@ from forecasting.ui.charts import base
 
 LOG_SCALE_RATIO = 3
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
-LABEL_GAP = 0.065  # of the chart's height
+FAR_RATIO = 1.6
+FAR_PANEL = 0.84  # where the upper panel starts, as a share of the height
+LABEL_PIXELS = 18
 
 
 @dataclass(frozen=True)
@@ -30,32 +32,36 @@ def curves_chart(runs: list[Curves], setup: Setup, height: int = 400) -> go.Figu
     errors = [
         e for run in runs for p in run.points for e in (p.train, p.validation) if e is not None
     ]
-    lines = _lines(setup, errors)
-    low, high = min(*errors, *lines.values(), np.inf), max(*errors, *lines.values(), 0)
-    logarithmic = high > LOG_SCALE_RATIO * low > 0
-    scaled: Any = np.log10 if logarithmic else float
-    margin = 0.1 * ((scaled(high) - scaled(low)) or high or 1)
-    bottom, top, end = scaled(low) - margin, scaled(high) + margin, max(run.epochs for run in runs)
-    notes, free = [], bottom
-    for name, level in sorted(lines.items(), key=lambda item: item[1]):
-        traces.append(base.forecast_line([0, end], [level, level], name, showlegend=False))
-        label = "naive = seasonal" if name == "naive" and setup.seasonal_is_naive else name
-        free = max(scaled(level), free)  # Labels of close lines move apart.
-        notes.append(base.note(1, free, label, base.COLOURS[name], xref="paper", xanchor="left"))
-        free += LABEL_GAP * (top - bottom)
-    first = next((run for run in runs if run.points and run.start), None)
-    if first and first.points[0].validation:
-        arrow: dict[str, Any] = {
-            "showarrow": True,
-            "ax": 25,
-            "ay": 28 if first.points[0].train > first.points[0].validation else -28,
-            "xanchor": "left",
-            "arrowcolor": base.MUTED,
-        }
-        notes.append(
-            base.note(0, scaled(first.points[0].validation), f"step 0: {first.start}", **arrow)
-        )
+    near, far = _lines(setup, errors)
+    end = max(run.epochs for run in runs)
+    levels = [*errors, *near.values()]
+    main = _Axis("y", min(levels), max(levels), (0, FAR_PANEL - 0.06 if far else 1))
     title = f"mean absolute error ({setup.unit})" if setup.unit else "mean absolute error"
+    axes: dict[str, Any] = {"yaxis": main.layout | {"title": title}}
+    notes = []
+    panels = [(main, near)]
+    if far:
+        low, high = min(far.values()), max(far.values())
+        panels.append((upper := _Axis("y2", 0.9 * low, 1.1 * high, (FAR_PANEL, 1)), far))
+        axes["yaxis2"] = upper.layout | {
+            "tickvals": [setup.baseline_lines["naive"]],
+            "tickformat": ",.3~r",
+        }
+    for axis, lines in panels:
+        free = -np.inf
+        for name, level in sorted(lines.items(), key=lambda item: item[1]):
+            look: dict[str, Any] = {"showlegend": False, "yaxis": axis.name}
+            traces.append(base.forecast_line([0, end], [level, level], name, **look))
+            label = "naive = seasonal" if name == "naive" and setup.seasonal_is_naive else name
+            free = max(axis.share(level), free)  # Labels of close lines move apart.
+            place = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "middle"}
+            notes.append(base.note(1, free, label, base.COLOURS[name], **place))
+            free += LABEL_PIXELS / (height - 100)
+    first = next((run for run in runs if run.points and run.start), None)
+    if first and (start := first.points[0].validation):
+        above = main.share(start) < 0.2 or first.points[0].train < start
+        look = {"showarrow": True, "ax": 25, "ay": -28 if above else 28, "xanchor": "left"}
+        notes.append(base.note(0, main.place(start), f"step 0: {first.start}", **look))
     return base.figure(
         traces,
         height,
@@ -63,18 +69,53 @@ def curves_chart(runs: list[Curves], setup: Setup, height: int = 400) -> go.Figu
         showlegend=True,
         margin={"l": 10, "r": 125 if setup.seasonal_is_naive else 75, "t": 30, "b": 10},
         xaxis={"title": "epoch", "range": [-0.01 * end, 1.01 * end], "zeroline": False},
-        yaxis={"title": title, "range": [bottom, top]}
-        | ({"type": "log", "minorloglabels": "complete"} if logarithmic else {}),
+        **axes,
     )
 
 
-def _lines(setup: Setup, errors: list[float]) -> dict[str, float]:
-    """Naive always; the others unless they are so far up that they would flatten the curves."""
-    lines: dict[str, float] = {str(name): level for name, level in setup.baseline_lines.items()}
-    ceiling = 1.5 * max([*errors, lines.get("naive", 0)])
+@dataclass(frozen=True)
+class _Axis:
+    """A y axis over part of the chart's height; logarithmic where the errors differ widely."""
+
+    name: str
+    low: float
+    high: float
+    domain: tuple[float, float]
+
+    @property
+    def logarithmic(self) -> bool:
+        return self.high > LOG_SCALE_RATIO * self.low > 0
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        low, high = self.place(self.low), self.place(self.high)
+        margin = 0.1 * (high - low or high or 1)
+        return low - margin, high + margin
+
+    @property
+    def layout(self) -> dict[str, Any]:
+        ticks = {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
+        return {"range": self.ends, "domain": self.domain} | (ticks if self.logarithmic else {})
+
+    def place(self, error: float) -> float:
+        return float(np.log10(error)) if self.logarithmic else error
+
+    def share(self, error: float) -> float:
+        """How far up the whole chart an error lies, from 0 to 1."""
+        return float(np.interp(self.place(error), self.ends, self.domain))
+
+
+def _lines(setup: Setup, errors: list[float]) -> tuple[dict[str, float], dict[str, float]]:
+    """The baselines near the curves, and those so far above that they need a panel of their own.
+
+    Naive is always drawn; another far one only if it is no worse than naive.
+    """
+    lines = {str(name): level for name, level in setup.baseline_lines.items()}
     if setup.seasonal_is_naive:
         lines.pop("seasonal", None)
-    return {name: level for name, level in lines.items() if level <= ceiling}
+    ceiling = FAR_RATIO * max([*errors, min(lines.values(), default=0)])
+    near = {name: level for name, level in lines.items() if level <= ceiling}
+    return near, {n: level for n, level in lines.items() if ceiling < level <= lines["naive"]}
 
 
 def _traces(run: Curves, number: int, count: int) -> list[base.Trace]:

@@ -47,7 +47,7 @@ def ask_for_periods(experiment: Experiment) -> None:
         )
         span = series.step.duration(periods) if series.step else f"{periods:,} rows"
         name = state.store().source_name(experiment.data)
-        st.caption(plain(f"The next {span} of {experiment.window.target} in {name}."))
+        st.caption(plain(f"{name}: the next {span} of {experiment.window.target}."))
 
 
 def run_choice() -> None:
@@ -92,7 +92,7 @@ def _forecast(run: Run, data: str | None, level: int) -> Forecast:
 def show(run: Run, data: str | None, level: int) -> None:
     with st.spinner("Forecasting"):
         ahead = _forecast(run, data, level)
-    st.subheader(plain(f"{run.experiment.window.target} in {ahead.forecaster.windows.series.name}"))
+    st.subheader(plain(f"{ahead.forecaster.windows.series.name}: {run.experiment.window.target}"))
     base.show(forecast_chart(ahead), "forecast")
     with st.container(horizontal=True):
         if run.scores and not data:

@@ -22,10 +22,8 @@ COLUMNS = {
     "validation MAE": _column.TextColumn(
         help="With several seeds, of their average; their own range follows."
     ),
-    "over naive": _column.NumberColumn(
-        format="percent", help="The share of naive's error removed."
-    ),
-    "over best": _column.NumberColumn(format="percent", help="The same for the best baseline."),
+    "over naive": _column.NumberColumn(format="%.1f%%", help="The share of naive's error removed."),
+    "over best": _column.NumberColumn(format="%.1f%%", help="The same for the best baseline."),
     "rank": _column.TextColumn(
         help="Among runs with the same data and targets (one letter), by validation error on the "
         "windows that they all have."
@@ -76,8 +74,8 @@ def _cells(row: Row) -> dict[str, object]:
         "model": row.model,
         "window": row.window,
         "validation MAE": number(row.validation) + spread,
-        "over naive": row.over_naive,
-        "over best": row.over_best,
+        "over naive": row.over_naive and 100 * row.over_naive,
+        "over best": row.over_best and 100 * row.over_best,
         "rank": rank,
         "state": row.state,
         "seconds": row.seconds,

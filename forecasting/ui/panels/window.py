@@ -78,7 +78,9 @@ def _length(series: Series, window: Window, name: str) -> None:
         shortened = name == "lookback" and value < (window.min_history or 0)
         state.change(**{name: value}, **({"min_history": value} if shortened else {}))
 
-    st.markdown(f"**{field.title}** · {wording.length(series, spans)}", help=field.description)
+    st.markdown(
+        f":small[**{field.title}** · {wording.length(series, spans)}]", help=field.description
+    )
     stops = sorted(_stops(series, min(most, series.rows), name == "horizon") | {rows})
     label, hidden = field.title, {"label_visibility": "collapsed"}
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
