@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test check bench bench-gpu presets
+.PHONY: setup run test check bench presets
 
 # Each stamp is remade when the dependencies change.
 .venv/app.stamp: requirements.txt pyproject.toml
@@ -29,7 +29,8 @@ check: .venv/dev.stamp
 	$(BIN)/lint-imports
 
 bench: .venv/bench.stamp
-	$(BIN)/python -m benchmarks.training_step
+	$(BIN)/python benchmarks/training_step.py
+	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.waiting
 	$(BIN)/python -m benchmarks.interfaces
 	$(BIN)/python -m benchmarks.classroom

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from forecasting.engine import dropout, optimizer
+from forecasting.engine import optimizer
 from forecasting.engine.plan import Plan
+from forecasting.experiment import dropout
 from forecasting.experiment.jobs import Examples
 from forecasting.experiment.network import Network
 from forecasting.experiment.training import Training

@@ -41,6 +41,8 @@ class Cell(NamedTuple):
     arrange: Callable[[Tensor, Tensor, Tensor], list[list[Tensor]]]
     # The gates, the state and the layer's activation -> the next state.
     advance: Callable[[list[Tensor], list[Tensor], Callable], list[Tensor]]
+    # The gates by name and the activation -> the gates as the textbooks list them.
+    show: Callable[[dict[str, Tensor], Callable], dict[str, Tensor]] = lambda gates, _: gates
 
 
 def _arrange_together(kernel: Tensor, recurrent: Tensor, bias: Tensor) -> list[list[Tensor]]:
@@ -67,6 +69,13 @@ def _advance_gru(gates: list[Tensor], state: list[Tensor], activation: Callable)
     return [candidate + update * (state[0] - candidate)]
 
 
+def _show_gru(gates: dict[str, Tensor], activation: Callable) -> dict[str, Tensor]:
+    """The candidate is the state that follows when the update gate keeps nothing."""
+    update, reset, *shares = gates.values()
+    (candidate,) = _advance_gru([0 * update, reset, *shares], [0 * update], activation)
+    return {"update": update, "reset": reset, "candidate": candidate}
+
+
 def _advance_lstm(gates: list[Tensor], state: list[Tensor], activation: Callable) -> list[Tensor]:
     write, forget, candidate, expose = gates
     carry = forget * state[1] + write * candidate
@@ -85,6 +94,6 @@ CELLS = {
     "rnn": Cell(
         ("hidden",), (Product({"candidate": "activation"}),), _arrange_together, _advance_rnn
     ),
-    "gru": Cell(("hidden",), _GRU_PRODUCTS, _arrange_gru, _advance_gru),
+    "gru": Cell(("hidden",), _GRU_PRODUCTS, _arrange_gru, _advance_gru, _show_gru),
     "lstm": Cell(("hidden", "carry"), (_LSTM_PRODUCT,), _arrange_together, _advance_lstm),
 }

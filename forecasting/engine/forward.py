@@ -19,6 +19,7 @@ class Forward:
     keep: the factors of `dropout.sites`; without them nothing is dropped
     initial: by layer name, the state that each of its passes starts from; else zeros
     every_sequence: also keep the outputs over time of layers that pass on only their last
+    traces: if given, it receives the gates and states of the batch's last window, for each pass
     """
 
     network: Network
@@ -27,6 +28,7 @@ class Forward:
     initial: dict[str, list[list[Tensor]]] = field(default_factory=dict)
     every_sequence: bool = False
     unroll: int = 1
+    traces: dict[str, dict[str, Tensor]] | None = None
     values: dict[str, Tensor] = field(default_factory=dict, init=False)
     sequences: dict[str, Tensor] = field(default_factory=dict, init=False)
     states: dict[str, list[list[Tensor]]] = field(default_factory=dict, init=False)
@@ -93,6 +95,11 @@ class Forward:
             weights = (own[f"{prefix}kernel"], recurrent, own[f"{prefix}bias"])
             recurrence = Recurrence(cell, layer.activation, reverse, sequence, self.unroll)
             results.append(recurrence(weights, x, start, keep, mask))
+            if self.traces is not None:
+                last = [part[:, -1:] for part in start]
+                self.traces[f"{layer.name}.{prefix}"] = recurrence.trace(
+                    weights, x[..., -1:], last, mask
+                )
         self.states[layer.name] = [state for state, _ in results]
         if sequence:
             self.sequences[layer.name] = ops.concatenate([each for _, each in results], axis=1)

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from forecasting.engine import dropout, optimizer
+from forecasting.engine import optimizer
 from forecasting.engine.backend import backend
 from forecasting.engine.cells import Tensor
 from forecasting.engine.forward import Forward
 from forecasting.engine.plan import Plan
 from forecasting.engine.weights import unflatten
+from forecasting.experiment import dropout
 from forecasting.experiment.jobs import Table
 from forecasting.experiment.network import Network
 
@@ -125,9 +126,9 @@ def predictor(network: Network, plan: Plan, where: Any) -> Callable:
     )
 
 
-def wear() -> float:
-    """How many times over the caches have been filled."""
-    return max(trainer.cache_info().misses, predictor.cache_info().misses) / CACHED
+def wear(*others: Any) -> float:
+    """How many times over the caches, these and the `others`, have been filled."""
+    return max(cache.cache_info().misses for cache in (trainer, predictor, *others)) / CACHED
 
 
 def warm_up() -> None:

@@ -47,6 +47,24 @@ class Recurrence:
         )
         return final, outputs[0] if self.sequence else None
 
+    def trace(
+        self,
+        weights: tuple[Tensor, Tensor, Tensor],
+        inputs: Tensor,
+        state: list[Tensor],
+        present: Tensor | None,
+    ) -> dict[str, Tensor]:
+        """Each gate, and each part of the state after each step: [samples, units, batch]."""
+        matrices = [ops.concatenate(rows) for rows in self.cell.arrange(*weights)]
+        masks = [] if present is None else [present]
+        _, (gates, before) = self._forward((matrices, inputs, state), ({}, masks))
+        names = [name for product in self.cell.products for name in product.gates]
+        after = self._advance(gates, before, masks)
+        shown = self.cell.show(
+            dict(zip(names, gates, strict=True)), SQUASHES[self.activation].apply
+        )
+        return shown | dict(zip(self.cell.states, after, strict=True))
+
     def _forward(self, arguments: Any, constants: Any) -> Any:
         (matrices, inputs, initial), (keep, masks) = arguments, constants
         transposed = [_transposed(matrix) for matrix in matrices]

@@ -80,6 +80,19 @@ class Export:
 
 
 @dataclass(frozen=True)
+class Inspect:
+    """Look inside a network at one window. Answered by `Inspected`."""
+
+    model: ModelSpec
+    weights: Weights | int  # or the seed of fresh ones
+    table: Table
+    origin: int
+    horizon: int
+    target: int = 0  # which of the outputs to explain
+    initial: tuple[Floats, ...] = ()  # the first recurrent layer's state, each part [units]
+
+
+@dataclass(frozen=True)
 class Stop:
     """Ends the job sent before it, if that is still going."""
 
@@ -125,6 +138,18 @@ class Trained:
 @dataclass(frozen=True)
 class Outputs:
     outputs: Floats  # [windows, horizon]
+
+
+@dataclass(frozen=True)
+class Inspected:
+    window: Floats  # [samples, columns], as the network read it
+    output: float
+    output_at_zero: float  # for a window of zeros
+    # For each pass of each recurrent layer: its gates, and its state after each sample, by name.
+    traces: dict[str, dict[str, Floats]]  # [samples, units], in time order
+    gradient: Floats  # [samples, columns], of the output by the window
+    influence: Floats  # [samples, columns], integrated gradients, adding up to the change from zero
+    weights: Weights
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from forecasting.errors import InputError
 from forecasting.evaluation.baselines import BaselineFit, Baselines
 from forecasting.evaluation.forecaster import Forecaster
 from forecasting.evaluation.ridge import Ridge
+from forecasting.experiment.experiment import Experiment
 from forecasting.runs import queue, studies
 from forecasting.runs.database import Database
 from forecasting.runs.estimates import reference_seconds
@@ -64,7 +65,7 @@ def _attempt(run: Run, workers: Workers, should_stop: ShouldStop, live: bool) ->
 
 def _train(run: Run, workers: Workers, should_stop: ShouldStop, live: bool) -> tuple[State, str]:
     forecaster = _forecaster(run.plan)
-    run.folder.write("setup.json", _setup(run, forecaster))
+    run.folder.write("setup.json", setup_of(run.experiment, forecaster))
     initial = run.folder.weights("initial")
     outcome = Trainer(run.plan, forecaster, workers, should_stop, run.folder, initial, live).run()
     for split, arrays in outcome.arrays.items():
@@ -83,7 +84,7 @@ def _forecaster(plan: Plan) -> Forecaster:
     return Forecaster.starting(Baselines(baselines.windows, chosen), plan.experiment, refit.start)
 
 
-def _setup(run: Run, forecaster: Forecaster) -> Setup:
+def setup_of(experiment: Experiment, forecaster: Forecaster) -> Setup:
     baselines, windows = forecaster.baselines, forecaster.windows
     series = windows.series
     sample = spread(windows.origins["validation"], VALIDATION_SAMPLE)
@@ -96,5 +97,5 @@ def _setup(run: Run, forecaster: Forecaster) -> Setup:
         fitted=forecaster.fitted,
         baseline_lines={name: baselines.errors(name, sample).mean() for name in names},
         seasonal_is_naive=baselines.seasonal_is_naive,
-        reference_seconds=reference_seconds(run.experiment),
+        reference_seconds=reference_seconds(experiment),
     )

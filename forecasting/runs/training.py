@@ -31,6 +31,7 @@ class Member:
 
     best: jobs.Checkpoint | None = None
     end: jobs.Trained | None = None
+    points: list[CurvePoint] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -139,8 +140,10 @@ class Trainer:
                     member.best = event
                     if self.folder:
                         self.folder.save_weights(number, event.weights)
-                elif self.folder and np.isfinite([event.train, event.validation or 0]).all():
-                    self.folder.append("curves.jsonl", CurvePoint(member=number, **vars(event)))
+                elif np.isfinite([event.train, event.validation or 0]).all():
+                    member.points.append(CurvePoint(member=number, **vars(event)))
+                    if self.folder:
+                        self.folder.append("curves.jsonl", member.points[-1])
         assert member.end
         return member.end.ending
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Hashable
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -39,7 +39,7 @@ class JobStopped(Exception):
     """A job was stopped before it had an answer."""
 
 
-class Workers(Protocol):
+class Workers(Hashable, Protocol):
     @property
     def size(self) -> int:
         """How many runs to train side by side."""

@@ -1,12 +1,15 @@
 """The script that Streamlit runs for every page view."""
 
+from functools import partial
+
 import streamlit as st
 
 from forecasting.errors import InputError
 from forecasting.locations import ASSETS, PAGES
 from forecasting.ui import state
-from forecasting.ui.panels import entrance
+from forecasting.ui.panels import entrance, lesson
 from forecasting.ui.services import services
+from forecasting.ui.teaching import lessons
 from forecasting.ui.text import plain, problems_shown, show_problem
 
 SCREENS = {
@@ -26,7 +29,12 @@ def _page(name: str, icon: str) -> st.Page:
 def _show() -> None:
     member = entrance.member()
     screens = SCREENS | ({"teacher": "groups"} if member and member.teacher else {})
-    page = st.navigation([_page(name, icon) for name, icon in screens.items()], position="top")
+    learn = [
+        st.Page(partial(lesson.screen, each), title=each.title, url_path=f"learn-{each.name}")
+        for each in lessons()
+    ]
+    sections = {"": [_page(name, icon) for name, icon in screens.items()], "Learn": learn}
+    page = st.navigation(sections, position="top")
     st.set_page_config(page_title=f"{page.title} · Lookback")
     if not entrance.admit(member):
         return

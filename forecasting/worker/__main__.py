@@ -22,13 +22,13 @@ def serve(inbox: Inbox, events: IO[bytes]) -> None:
         traceback.print_exc()
         wire.write(events, Failed(f"The engine could not start: {error}"))
         os._exit(1)
-    from forecasting.engine import programs
+    from forecasting.engine import inspection, programs
     from forecasting.worker.jobs import run
 
     if RENEWED not in os.environ:
         wire.write(events, ready)
     while True:
-        wear = programs.wear()
+        wear = programs.wear(inspection.program)
         if wear > 1 and inbox.close_if_idle(IDLE_SECONDS if wear <= 2 else 0):
             renew(events)
         for event in run(*inbox.take()):

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from forecasting.engine import plan, stock, training, weights
+from forecasting.engine import inspection, plan, stock, training, weights
 from forecasting.engine.learner import NetworkLearner, Predictor
 from forecasting.errors import InputError
 from forecasting.experiment.jobs import (
     Export,
     Exported,
     Failed,
+    Inspect,
     Outputs,
     Predict,
     Table,
@@ -24,13 +25,17 @@ from forecasting.experiment.network import Network, describe
 
 
 def run(job: Any, should_stop: Callable[[], bool] = lambda: False) -> Iterator[Any]:
-    """The events of one job. The last is `Trained`, `Outputs`, `Exported` or `Failed`."""
+    """The events of one job. The last is its answer, or `Failed`."""
     try:
         match job:
             case Train():
                 yield from training.train(_learner(job), job, should_stop)
             case Predict():
                 yield Outputs(_predict(job, should_stop))
+            case Inspect():
+                _check_origins(job.table, np.array([job.origin]))
+                network = _network(job.model, len(job.table.offsets), job.table.groups, job.horizon)
+                yield inspection.inspect(network, job)
             case Export():
                 network = _network(job.model, job.samples, job.groups, job.horizon)
                 yield Exported(stock.saved(stock.build(network, job.members, job.scale)))

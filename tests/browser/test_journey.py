@@ -105,6 +105,9 @@ def test_results_and_their_downloads(app):
     for view in ("Errors", "Residuals", "Single windows"):
         app.click(view, "tab")
         assert app.traces(1)
+    app.click("Inside this run", "tab")
+    app.sees("hold 90% of the influence")
+    assert {"hidden state", "update gate", "reset gate"} <= set(app.traces(1))
     archive = zipfile.ZipFile(io.BytesIO(app.download("Export the model")))
     assert {"model.keras", "forecast.py", "predictions.csv"} <= set(archive.namelist())
     app.click("Share the set-up")

@@ -75,6 +75,28 @@ def dots(
     return line(x, y, name, colour, mode="markers", marker=marker) | more
 
 
+def bars(x: Any, y: Any, name: str, colour: str, **more: Any) -> Trace:
+    return {
+        "type": "bar",
+        "x": x,
+        "y": y,
+        "name": chart_text(name),
+        "marker": {"color": colour},
+    } | more
+
+
+def stacked_axes(titles: list[str]) -> dict[str, Any]:
+    """Axes `y`, `y2`, ... from the top down, for panels that share the x axis."""
+    count = len(titles)
+    return {
+        f"yaxis{k + 1 if k else ''}": {
+            "title": title,
+            "domain": [1 - (k + 0.94) / count, 1 - (k + 0.06) / count],
+        }
+        for k, title in enumerate(titles)
+    }
+
+
 def band(x: Any, low: Any, high: Any, name: str, colour: str, **more: Any) -> Trace:
     outline = np.concatenate([x, x[::-1]]), np.concatenate([high, low[::-1]])
     style = {"fill": "toself", "fillcolor": colour, "opacity": 0.22, "hoverinfo": "skip"}

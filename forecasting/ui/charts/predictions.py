@@ -14,7 +14,7 @@ LEAST_HISTORY = 36
 
 
 def predictions_chart(
-    held_out: Predictions, step: int, visible: range, shown: set[str]
+    held_out: Predictions, step: int, visible: range, shown: set[str], height: int = 360
 ) -> go.Figure:
     """One horizon step over the visible rows. Baselines not `shown` wait in the legend."""
     series, target = held_out.windows.series, held_out.windows.window.target
@@ -29,7 +29,10 @@ def predictions_chart(
         trace |= {"visible": name in {"actual", "model", *shown} or "legendonly"}
         traces.append(trace | ({"mode": "lines+markers"} if len(visible) <= 40 else {}))
     return base.figure(
-        traces, xaxis=base.time_axis(series), yaxis={"title": base.with_unit(series, target)}
+        traces,
+        height,
+        xaxis=base.time_axis(series),
+        yaxis={"title": base.with_unit(series, target)},
     )
 
 
@@ -52,13 +55,8 @@ def _comparison(x: object, table: pd.DataFrame, xaxis: dict, title: str, **look:
 
 def residuals_chart(held_out: Predictions) -> go.Figure:
     counts, edges = np.histogram(held_out.residuals, min(HISTOGRAM_BINS, len(held_out.origins)))
-    bars = {
-        "x": (edges[1:] + edges[:-1]) / 2,
-        "y": counts,
-        "marker": {"color": base.COLOURS["model"]},
-    }
     return base.figure(
-        [{"type": "bar", "name": "forecasts", **bars}],
+        [base.bars((edges[1:] + edges[:-1]) / 2, counts, "forecasts", base.COLOURS["model"])],
         280,
         bargap=0.05,
         xaxis={"title": "forecast less actual", "zeroline": True},

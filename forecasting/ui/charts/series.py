@@ -18,7 +18,7 @@ SPLIT_SHADES = {"train": "rgba(0, 0, 0, 0)", "validation": base.SHADE, "test": b
 
 def series_chart(series: Series, columns: list[str], layout: Layout, visible: range) -> go.Figure:
     """One panel for each column, since their units differ."""
-    traces, axes, count = [], {}, len(columns)
+    traces = []
     for number, column in enumerate(columns):
         values = series.values[column].to_numpy()[visible.start : visible.stop]
         kept = base.thin(values)
@@ -36,19 +36,14 @@ def series_chart(series: Series, columns: list[str], layout: Layout, visible: ra
             sizes = 6 if len(kept) <= MARKED_POINTS else 4 * lone
             trace |= {"mode": "lines+markers", "marker": {"size": sizes, "line": {"width": 0}}}
         traces.append(trace | {"yaxis": f"y{number + 1}"})
-        top = 1 - number / count
-        axes[f"yaxis{number + 1 if number else ''}"] = {
-            "title": base.with_unit(series, column),
-            "domain": [top - 0.94 / count, top - 0.06 / count],
-        }
     ends = base.places(series, [visible.start, visible.stop - 1]).tolist()
     return base.figure(
         traces,
-        height=max(360, 190 * count),
+        height=max(360, 190 * len(columns)),
         showlegend=False,
         shapes=split_shapes(series, layout, visible),
         xaxis=base.time_axis(series, range=ends, anchor="free", position=0),
-        **axes,
+        **base.stacked_axes([base.with_unit(series, column) for column in columns]),
     )
 
 

@@ -63,7 +63,7 @@ def window_chart(
     )
 
 
-def staircase_chart(windows: Windows, picture: Staircase) -> go.Figure:
+def staircase_chart(windows: Windows, picture: Staircase, height: int = 400) -> go.Figure:
     padding, fit = np.isnan(picture.values), windows.target_fit
     known = np.concatenate([picture.values[~padding], picture.targets.ravel()])
     shared = {"type": "heatmap", "y": picture.examples, "hoverongaps": False, "name": ""}
@@ -85,10 +85,14 @@ def staircase_chart(windows: Windows, picture: Staircase) -> go.Figure:
             "hovertemplate": where + "target %{z:,.6~g} " + unit,
         },
     ]  # fmt: skip
-    shapes, notes = (
-        [],
-        [base.note(1, 1, "target", xref="paper", yref="paper", yanchor="bottom", xanchor="right")],
-    )
+    targets_share = 0.06 if picture.targets.shape[1] == 1 else 0.16
+    above: dict[str, Any] = {
+        "xref": "paper",
+        "yref": "paper",
+        "yanchor": "bottom",
+        "xanchor": "left",
+    }
+    shapes, notes = [], [base.note(1 - targets_share, 1, "target", **above)]
     if padding.any():
         zeros = {"x": picture.offsets, "z": np.where(padding, 0, np.nan).astype(np.float32)}
         look = {
@@ -105,11 +109,10 @@ def staircase_chart(windows: Windows, picture: Staircase) -> go.Figure:
         notes.append(
             base.note(half, 1, "minimum history", yref="paper", yanchor="bottom", xanchor="right")
         )
-    targets_share = 0.06 if picture.targets.shape[1] == 1 else 0.16
     plain = {"showgrid": False, "zeroline": False}
     return base.figure(
         traces,
-        400,
+        height,
         shapes=shapes,
         annotations=notes,
         xaxis=plain | {"title": "rows before the origin", "domain": [0, 0.98 - targets_share]},

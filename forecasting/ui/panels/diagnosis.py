@@ -1,16 +1,21 @@
 """One run's errors from several sides. Each view takes a run and the split to look at."""
 
+import numpy as np
 import streamlit as st
 
 from forecasting.evaluation import patterns, wording
 from forecasting.evaluation.scores import HeldOut
+from forecasting.experiment.models import RecurrentModel
+from forecasting.runs.inside import look_inside, samples_used
 from forecasting.runs.predictions import predictions
 from forecasting.runs.run import Run
 from forecasting.ui.charts import base
+from forecasting.ui.charts.inside import by_column_chart, by_lag_chart, traces_chart
 from forecasting.ui.charts.predictions import daily_chart, errors_chart, residuals_chart
 from forecasting.ui.charts.series import autocorrelation_chart
 from forecasting.ui.charts.windows import window_chart
 from forecasting.ui.panels import outcome
+from forecasting.ui.services import services
 
 WORST_WINDOWS = 5
 DAILY = "daily means"
@@ -100,11 +105,49 @@ def one_window(run: Run, split: HeldOut) -> None:
     st.text(f"The model's error here: {wording.number(error, run.setup.unit)}.")
 
 
+def inside(run: Run, split: HeldOut) -> None:
+    if not isinstance(run.experiment.model, RecurrentModel):
+        st.caption("Only a recurrent network has gates and a state to look at.")
+        return
+    held_out = predictions(run, split)
+    windows, origin = held_out.windows, held_out.origins[[window_choice(run, split)]]
+    step = outcome.horizon_step(run)
+    with st.spinner("Tracing"):
+        found = look_inside(run, services().workers, int(origin[0]), step)
+    layers = list(found.traces)
+    layer = st.selectbox("Layer", layers, width=320) if layers[1:] else layers[0]
+    rows, offsets = windows.layout.input_rows(origin)[0], windows.layout.input_offsets
+    inputs = np.where(rows < 0, np.nan, windows.history[rows.clip(0)])
+    st.caption(
+        "One row for each unit. States run from orange (negative) to blue (positive), and gates "
+        "from pale (shut) to green (open)."
+        + " This is the first seed."
+        * (run.experiment.training.seeds > 1)
+    )
+    base.show(traces_chart(offsets, inputs, windows.window.target, found.traces[layer]), "traces")
+    st.subheader("Influence", help="Integrated gradients, from a window of zeros to this one.")
+    if not found.influence.any():
+        st.caption("Step 0 was kept, so the network's output is zero and nothing has influence.")
+        return
+    used = wording.length(windows.series, samples_used(found.influence, 0.9) * windows.window.step)
+    st.text(
+        f"This window moves the network's own part of the forecast by "
+        f"{wording.number(found.change, run.setup.unit)}. "
+        f"The newest {used} hold 90% of the influence."
+    )
+    title, (left, right) = f"absolute influence {run.setup.unit}", st.columns(2)
+    with left:
+        base.show(by_lag_chart(offsets, found.influence, title), "by lag")
+    with right:
+        base.show(by_column_chart(found.columns, found.influence, title), "by column")
+
+
 VIEWS = {
     "Predictions": overview,
     "Errors": breakdown,
     "Residuals": residuals,
     "Single windows": one_window,
+    "Inside this run": inside,
 }
 
 

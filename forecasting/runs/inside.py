@@ -1,0 +1,57 @@
+"""What goes on inside a trained run at one window."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from forecasting.experiment import jobs
+from forecasting.experiment.jobs import Floats
+from forecasting.experiment.layers import Recurrent
+from forecasting.runs.describing import network_of
+from forecasting.runs.forecasts import trained_weights
+from forecasting.runs.predictions import forecaster_of
+from forecasting.runs.run import Run
+from forecasting.runs.workers import Workers, answer
+
+
+@dataclass(frozen=True)
+class Inside:
+    columns: list[str]
+    traces: dict[str, dict[str, Floats]]  # by layer's label, then by gate: [samples, units]
+    influence: Floats  # [samples, columns], in the target's units
+    change: float  # of the network's output, from a window of zeros to this one
+
+
+@lru_cache(maxsize=4)
+def look_inside(run: Run, workers: Workers, origin: int, target: int = 0) -> Inside:
+    """Of several seeds, the first is shown: the average of networks has no gates."""
+    forecaster, network = forecaster_of(run), network_of(run.experiment)
+    job = jobs.Inspect(
+        model=run.experiment.model,
+        weights=trained_weights(run)[0],
+        table=forecaster.table(),
+        origin=origin,
+        horizon=run.experiment.window.horizon,
+        target=target,
+    )
+    found: jobs.Inspected = answer(workers, job)
+    layers = [layer for layer in network.layers if isinstance(layer, Recurrent)] if network else []
+    traces = {
+        f"{number}: {layer.label}{', backward' * bool(prefix)}": found.traces[
+            f"{layer.name}.{prefix}"
+        ]
+        for number, layer in enumerate(layers, 1)
+        for prefix in layer.passes
+    }
+    scale = forecaster.correction.scale
+    return Inside(
+        columns=[fit.name for fit in forecaster.windows.preparation.columns],
+        traces=traces,
+        influence=scale * found.influence,
+        change=scale * (found.output - found.output_at_zero),
+    )
+
+
+def samples_used(influence: Floats, share: float) -> int:
+    """How many of the newest samples hold this share of the [samples, columns] influence."""
+    newest_first = abs(influence).sum(axis=1)[::-1].cumsum()
+    return int(newest_first.searchsorted(share * newest_first[-1])) + 1
