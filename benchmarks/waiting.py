@@ -16,6 +16,8 @@ from tests.browser.driver import App, chromium, serving
 from tests.helpers import wait_for
 
 REPEATS = 5
+READING_SECONDS = 8
+ROUNDS = 3  # of what needs a new server each time
 TRACES = "[...document.querySelectorAll('.js-plotly-plot')].flatMap(c => c._fullData || [])"
 ENDED = "document.body.innerText.includes('Check on the test rows')"
 FIRST_VIEW = {
@@ -76,15 +78,9 @@ def first_chart(browser: Any) -> float:
 
 
 def open_ready(app: App, page: str, data: str, **options: Any) -> None:
-    """Open a set-up and wait for the worker, as a person who reads the page first would."""
-    token = api.describe(data, **options).token()
-    app.open(f"train?setup={token}")
-    wait_for(
-        lambda: (
-            app.page.get_by_text("GPU was found").or_(app.page.get_by_text("Found:")).count()
-            or app.open(f"train?setup={token}")
-        )
-    )
+    """Open a set-up on the Train page, and look it over as a person would."""
+    app.open(f"train?setup={api.describe(data, **options).token()}")
+    time.sleep(READING_SECONDS)
     if page != "Train":
         app.go(page)
 
@@ -163,11 +159,13 @@ def main(parts: list[str]) -> None:
     with chromium() as browser:
         header("action", "median seconds", "slowest")
         if "start" in parts:
-            report("`streamlit run` to the first chart", [first_chart(browser) for _ in range(3)])
+            report(
+                "`streamlit run` to the first chart", [first_chart(browser) for _ in range(ROUNDS)]
+            )
         if "explore" in parts:
             exploring(browser)
         if "train" in parts:
-            rounds = [training(browser) for _ in range(3)]
+            rounds = [training(browser) for _ in range(ROUNDS)]
             for action in rounds[0]:
                 report(action, [each[action] for each in rounds])
         if "memory" in parts:

@@ -40,38 +40,15 @@ if series := data.series_or_remedy():
         take_away.share(experiment)
     problems = st.container()
 
-    if not state.watched("train"):
-        state.watch(
-            "train", [r for r in state.store().runs() if r.active and not r.plan.is_study][:4]
-        )
-    if runs := state.watched("train"):
-        live.while_active("train", live.curves)
-    else:
-        st.info(
-            "Press **Train** to watch the errors fall. From the best baseline, a network only has "
-            "to correct it; from scratch, it must first catch up with the naive forecast.",
-            icon=":material/lightbulb:",
-        )
-
-    ended = [run for run in runs if not run.active and run.scores]
-    if ended:
-        tabs = (
-            st.tabs([plain(run.title) for run in ended], key="ended", on_change="rerun")
-            if ended[1:]
-            else []
-        )
-        place, run = next(
-            ((t, r) for t, r in zip(tabs, ended, strict=False) if t.open),
-            (st.container(), ended[0]),
-        )
-        with place, problems_shown():
-            outcome.summary(run)
-            st.header("Predictions on the validation rows")
-            outcome.predictions_over_actual(run)
+    runs = live.watched_or_active("train")
+    live.while_active("train", live.curves)
+    outcome.of_ended(runs)
 
     with problems, problems_shown():
         for each in experiments:
             check_trainable(each)
         estimate.caption(f"About {wording.seconds(live.time_estimate(experiments))}")
+        if not runs:
+            live.lines_to_beat(experiment)
     with suppress(InputError):
         models.diagrams(experiments)

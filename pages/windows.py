@@ -7,6 +7,7 @@ from forecasting.runs.loading import baselines_for
 from forecasting.ui import state
 from forecasting.ui.charts import base
 from forecasting.ui.charts.windows import staircase_chart
+from forecasting.ui.controls import folded
 from forecasting.ui.panels import window as panel
 from forecasting.ui.text import plain
 from forecasting.windows.pictures import staircase
@@ -42,9 +43,7 @@ with errors:
     with table:
         panel.baselines_table(baselines, with_linear=False)
 
-with st.expander("The same windows in Keras"):
-    panel.keras_code(windows.layout)
+folded("The same windows in Keras", lambda: panel.keras_code(windows.layout))
 
 # Last, so that fitting the linear baseline holds up nothing else.
-with table:
-    panel.baselines_table(baselines, with_linear=True)
+panel.add_linear(baselines, table)

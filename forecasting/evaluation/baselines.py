@@ -44,6 +44,11 @@ class Baselines:
         return self.saved.ridge if self.saved else Ridge.fit(self.windows)
 
     @property
+    def has_ridge(self) -> bool:
+        """Whether the linear baseline is fitted already."""
+        return "ridge" in vars(self)
+
+    @property
     def fit(self) -> BaselineFit:
         return BaselineFit(season=self.season, median=self.median, ridge=self.ridge)
 

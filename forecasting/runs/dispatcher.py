@@ -2,22 +2,31 @@
 
 import threading
 from contextlib import suppress
+from dataclasses import replace
 
 from forecasting.errors import InputError
+from forecasting.evaluation.forecaster import Forecaster
+from forecasting.experiment.experiment import Experiment
+from forecasting.experiment.models import Stack
 from forecasting.runs import queue
 from forecasting.runs.database import Database
 from forecasting.runs.executing import execute
+from forecasting.runs.loading import baselines_for
+from forecasting.runs.records import Plan
 from forecasting.runs.run import Run
-from forecasting.runs.workers import Workers
+from forecasting.runs.training import Trainer
+from forecasting.runs.workers import Workers, answer
 
 # Another process may have queued a run, or died, without telling this one.
 LOOK_AGAIN_SECONDS = 1.0
+REHEARSAL = "rehearsal"
 
 
 class Dispatcher:
     def __init__(self, database: Database, workers: Workers, limit: float | None = None) -> None:
         self.database, self.workers, self._limit = database, workers, limit
         self._running: set[str] = set()
+        self._rehearsed: set[str] = set()
         self._wake = threading.Event()
         self._closed = False
         threading.Thread(target=self._dispatch, daemon=True, name="dispatcher").start()
@@ -25,6 +34,27 @@ class Dispatcher:
     def wake(self) -> None:
         """Look at the queue now."""
         self._wake.set()
+
+    def rehearse(self, experiment: Experiment) -> None:
+        """While nothing is queued, take one step of a likely run, so that it starts compiled.
+
+        Only once for a data set, and only for a single layer: a real run waits for this to end.
+        """
+        small = isinstance(experiment.model, Stack) and len(experiment.model.units) == 1
+        if small and experiment.data not in self._rehearsed and not self._running:
+            self._rehearsed.add(experiment.data)
+            self._running.add(REHEARSAL)
+            threading.Thread(target=self._rehearse, args=(experiment,), daemon=True).start()
+
+    def _rehearse(self, experiment: Experiment) -> None:
+        try:
+            with suppress(InputError):
+                forecaster = Forecaster.fit(baselines_for(experiment), experiment)
+                job = Trainer(Plan(experiment=experiment), forecaster, self.workers).job(0)
+                answer(self.workers, replace(job, stop_at=1))
+        finally:
+            self._running.discard(REHEARSAL)
+            self.wake()
 
     def close(self) -> None:
         """Start no more runs."""

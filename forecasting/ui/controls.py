@@ -54,6 +54,14 @@ def controls(settings: Settings, names: Iterable[str], *args: Any) -> None:
         control(settings, name, *args)
 
 
+def folded(label: str, draw: Callable[[], Any], key: str | None = None) -> None:
+    """An expander whose content costs nothing, here or in the browser, until it is opened."""
+    expander = st.expander(label, key=key or label, on_change="rerun")
+    if expander.open:
+        with expander:
+            draw()
+
+
 def _typed(field: Field, text: str) -> Any:
     return None if field.optional and not text.strip() else field.parse(text)
 

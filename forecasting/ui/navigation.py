@@ -38,6 +38,7 @@ def _show() -> None:
     st.set_page_config(page_title=f"{page.title} · Lookback")
     if not entrance.admit(member):
         return
+    services().start_worker(after_first_chart=page.url_path == "")
     state.read_address()
     state.write_address()
     if problem := st.session_state.pop("problem", None):
@@ -52,8 +53,6 @@ def _show() -> None:
                 PAGES / "windows.py", label="Change the window", icon=":material/view_week:"
             )
             st.button("Reset the settings", on_click=state.reset, type="tertiary")
-    # Only now, so that loading TensorFlow does not compete with the first chart.
-    services().workers.warm_up()
 
 
 st.set_page_config(page_title="Lookback", page_icon=":material/timeline:", layout="wide")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cachetools import cached
+from threadpoolctl import threadpool_limits
 
 from forecasting import locations
 from forecasting.data import sources
@@ -16,6 +17,7 @@ from forecasting.runs.dispatcher import Dispatcher
 from forecasting.runs.workers import Workers, workers_at
 
 DEFAULT_DATA = next(iter(CATALOGUE))
+FIRST_CHART_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,15 @@ class Services:
     workers: Workers
     dispatcher: Dispatcher
     classroom: Classroom | None
+
+    def start_worker(self, after_first_chart: bool) -> None:
+        """Loading TensorFlow takes a core for seconds, which the first page needs for itself."""
+        if after_first_chart:
+            timer = threading.Timer(FIRST_CHART_SECONDS, self.workers.warm_up)
+            timer.daemon = True
+            timer.start()
+        else:
+            self.workers.warm_up()
 
 
 def services() -> Services:
@@ -40,5 +51,7 @@ def _services(home: Path) -> Services:
 
 def prepare() -> None:
     """Start on runs that an earlier server left queued, and read the first page's series."""
+    # The server's matrix products are small, and idle BLAS threads spin on the workers' cores.
+    threadpool_limits(1)
     services()
     sources.load(DEFAULT_DATA)

@@ -33,7 +33,8 @@ def cycle_columns(series: Series, delay: int, cycles: tuple[str, ...]) -> Iterat
         return
     seconds = times[delay:].as_unit("s").asi8
     for cycle in cycles:
-        angle = (2 * np.pi * (seconds / CYCLE_SECONDS[cycle] % 1)).astype(np.float32)
+        turns = seconds / CYCLE_SECONDS[cycle]
+        angle = (turns - np.floor(turns)).astype(np.float32) * np.float32(2 * np.pi)
         yield f"{cycle} cycle, sine", np.sin(angle)
         yield f"{cycle} cycle, cosine", np.cos(angle)
 

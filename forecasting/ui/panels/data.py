@@ -14,7 +14,7 @@ from forecasting.experiment.experiment import Experiment
 from forecasting.experiment.fields import fields
 from forecasting.experiment.reading import Reading
 from forecasting.ui import state
-from forecasting.ui.controls import bound, control, controls
+from forecasting.ui.controls import bound, control, controls, folded
 from forecasting.ui.services import DEFAULT_DATA
 from forecasting.ui.text import in_app_words, plain, problems_shown, show_problem
 
@@ -85,8 +85,7 @@ def series_or_remedy() -> Series | None:
         _ask(question)
     except InputError as error:
         show_problem(error)
-    with st.expander("Correct how the file is read"):
-        _reading_controls(None)
+    folded("Correct how the file is read", lambda: _reading_controls(None), "reading")
     return None
 
 
@@ -163,8 +162,8 @@ def report(series: Series) -> None:
         st.markdown("\n".join(notes))
     else:
         st.caption("Nothing needed mending.")
-    with st.expander("Correct how it is read, resample it, or keep a date range"):
-        _reading_controls(series)
+    label = "Correct how it is read, resample it, or keep a date range"
+    folded(label, lambda: _reading_controls(series), "reading")
 
 
 def _reading_controls(series: Series | None) -> None:

@@ -6,10 +6,13 @@ from contextlib import suppress
 import streamlit as st
 
 from forecasting.evaluation import wording
+from forecasting.evaluation.forecaster import Forecaster
 from forecasting.experiment.experiment import Experiment
 from forecasting.experiment.jobs import Weights
 from forecasting.runs import comparing, estimates, follow_ups, queue, studies
 from forecasting.runs.describing import check_device, check_trainable
+from forecasting.runs.executing import setup_of
+from forecasting.runs.loading import baselines_for
 from forecasting.runs.records import Plan
 from forecasting.runs.run import Run
 from forecasting.ui import state
@@ -18,7 +21,7 @@ from forecasting.ui.charts.curves import Curves, curves_chart
 from forecasting.ui.services import services
 from forecasting.ui.text import plain, problems_shown
 
-POLL_SECONDS = 0.5
+POLL_SECONDS = 0.75
 CLASS_POLL_SECONDS = 1.0
 
 
@@ -57,6 +60,13 @@ def time_estimate(experiments: list[Experiment]) -> float:
     return sum(estimates.estimate(experiment, earlier) for experiment in experiments)
 
 
+def watched_or_active(slot: str) -> list[Run]:
+    """A new tab, which watches nothing yet, picks up the runs that are going."""
+    if not state.watched(slot):
+        state.watch(slot, [r for r in state.store().runs() if r.active and not r.plan.is_study][:4])
+    return state.watched(slot)
+
+
 def while_active(slot: str, show: Callable[[list[Run]], None]) -> None:
     """Show the slot's runs, and again and again for as long as one of them is active."""
     active = [run.id for run in state.watched(slot) if run.active]
@@ -93,6 +103,17 @@ def curves(runs: list[Run], height: int = 400) -> None:
     first, setup = drawn[0]
     if any(one.points for one in each) or (first.active and setup.baseline_lines):
         base.show(curves_chart(each, setup, height), f"curves {first.id}")
+
+
+def lines_to_beat(experiment: Experiment) -> None:
+    """The chart as it is before the first run."""
+    setup = setup_of(experiment, Forecaster.fit(baselines_for(experiment), experiment))
+    base.show(curves_chart([Curves("", [], experiment.training.epochs)], setup), "lines to beat")
+    st.caption(
+        "Press **Train** to watch the errors fall. From the best baseline, a network only has to "
+        "correct it; from scratch, it must first catch up with the naive forecast."
+    )
+    services().dispatcher.rehearse(experiment)
 
 
 def _curves_of(run: Run, name: str) -> Curves:

@@ -13,7 +13,7 @@ from forecasting.experiment.presets import PRESETS
 from forecasting.runs.describing import network_of, preset_of
 from forecasting.ui import state
 from forecasting.ui.charts.diagram import diagram
-from forecasting.ui.controls import bound, control, controls
+from forecasting.ui.controls import bound, control, controls, folded
 from forecasting.ui.services import services
 from forecasting.ui.text import plain
 
@@ -95,12 +95,7 @@ def _spec_controls(model: Model, apply: Any) -> None:
         else:
             control(model, name, apply, prefix)
     if advanced := [name for name in fields(type(model)) if name not in model.basic]:
-        folded = st.expander(
-            f"More about the {model.label}", key=f"{prefix}more", on_change="rerun"
-        )
-        if folded.open:
-            with folded:
-                controls(model, advanced, apply, prefix)
+        folded(f"More about the {model.label}", partial(controls, model, advanced, apply, prefix))
 
 
 def _layers(model: Any, apply: Any, prefix: str) -> None:
@@ -137,11 +132,8 @@ def training_controls(experiments: list[Experiment]) -> None:
     ready = services().workers.devices(wait=False)
     if ready:
         st.caption(plain(f"Found: {', '.join(ready.gpus)}" if ready.gpus else ready.no_gpu_reason))
-    folded = st.expander("More about training", key="more training", on_change="rerun")
-    if folded.open:
-        with folded:
-            shown = (*BASIC_TRAINING, "device", "start")
-            controls(training, [name for name in fields(type(training)) if name not in shown])
+    rest = [n for n in fields(type(training)) if n not in (*BASIC_TRAINING, "device", "start")]
+    folded("More about training", partial(controls, training, rest))
 
 
 def start_control(experiment: Experiment) -> None:
@@ -163,6 +155,5 @@ def diagrams(experiments: list[Experiment]) -> None:
     for experiment in experiments:
         if network := network_of(experiment):
             label = f"{experiment.model.label}: {network.parameters:,} parameters"
-            folded = st.expander(label, key=f"{experiment.model.name} diagram", on_change="rerun")
-            if folded.open:
-                folded.graphviz_chart(diagram(network))
+            draw = partial(st.graphviz_chart, diagram(network))
+            folded(label, draw, key=f"{experiment.model.name} diagram")

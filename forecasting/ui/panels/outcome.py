@@ -13,7 +13,7 @@ from forecasting.runs.remarks import headline, remarks
 from forecasting.runs.run import Run
 from forecasting.ui.charts.predictions import predictions_chart
 from forecasting.ui.panels.zoom import zoomable
-from forecasting.ui.text import plain
+from forecasting.ui.text import plain, problems_shown
 
 FIRST_VIEW_REACHES = 10
 FIRST_VIEW_ROWS = 200
@@ -21,6 +21,20 @@ FIRST_VIEW_ROWS = 200
 
 def test_shown(run: Run) -> bool:
     return run.id in st.session_state.get("tested", ())
+
+
+def of_ended(runs: list[Run]) -> None:
+    """The summary and the predictions of each ended run, in tabs if there are several."""
+    with problems_shown():
+        ended = [run for run in runs if not run.active and run.scores]
+        titles = [plain(run.title) for run in ended]
+        tabs = st.tabs(titles, key="ended", on_change="rerun") if ended[1:] else [st.container()]
+        for tab, run in zip(tabs, ended, strict=False):
+            if not ended[1:] or tab.open:
+                with tab:
+                    summary(run)
+                    st.header("Predictions on the validation rows")
+                    predictions_over_actual(run)
 
 
 def summary(run: Run) -> None:

@@ -1,8 +1,11 @@
 """The window's controls, and the table of baselines that follows them."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from forecasting.data.series import Series
 from forecasting.evaluation import wording
@@ -12,13 +15,15 @@ from forecasting.experiment.window import MAX_HORIZON, MAX_ROWS_BACK, Window
 from forecasting.ui import state
 from forecasting.ui.charts import base
 from forecasting.ui.charts.windows import window_chart
-from forecasting.ui.controls import bound, control, controls
+from forecasting.ui.controls import bound, control, controls, folded
 from forecasting.ui.text import plain
 from forecasting.windows.layout import SPLIT_NAMES, Layout
 from forecasting.windows.pictures import nth_window
 from forecasting.windows.windowed import Windows
 
 DEFAULT_MIN_HISTORY = 12
+LONG_SERIES = 100_000
+DRAWING_SECONDS = 0.25
 
 
 def target_control(series: Series, window: Window, **look: object) -> None:
@@ -50,22 +55,25 @@ def window_controls(series: Series, window: Window) -> None:
     if window.min_history:
         _length(series, window, "min_history")
     _split(series, window)
-    with st.expander("Columns and derived features"):
-        target_control(series, window)
-        names = [*series.values, *series.labels]
-        shown = [name for name in window.features if name in names]
-        bound(
-            st.multiselect,
-            "features",
-            shown,
-            lambda v: state.change(features=v),
-            "Input columns",
-            names,
-        )
-        controls(window, ("calendar", "holidays"))
-        control(window, "lags", placeholder="such as 24, 168")
-        control(window, "rolling", placeholder="such as 24")
-        control(window, "season", placeholder="automatic")
+    folded("Columns and derived features", lambda: _columns(series, window))
+
+
+def _columns(series: Series, window: Window) -> None:
+    target_control(series, window)
+    names = [*series.values, *series.labels]
+    shown = [name for name in window.features if name in names]
+    bound(
+        st.multiselect,
+        "features",
+        shown,
+        lambda v: state.change(features=v),
+        "Input columns",
+        names,
+    )
+    controls(window, ("calendar", "holidays"))
+    control(window, "lags", placeholder="such as 24, 168")
+    control(window, "rolling", placeholder="such as 24")
+    control(window, "season", placeholder="automatic")
 
 
 def _length(series: Series, window: Window, name: str) -> None:
@@ -172,11 +180,20 @@ def baselines_table(baselines: Baselines, with_linear: bool) -> None:
             meaning += (
                 "; the delay is whole seasons, so it equals naive" * baselines.seasonal_is_naive
             )
-        waiting = name == "linear" and not with_linear
+        waiting = name == "linear" and not (with_linear or baselines.has_ridge)
         error = "…" if waiting else wording.number(baselines.mae(name, "validation"), unit)
         rows.append((name, meaning, plain(error)))
     table = pd.DataFrame(rows, columns=["baseline", "forecasts", "validation MAE"])
     st.table(table, hide_index=True, border="horizontal")
+
+
+def add_linear(baselines: Baselines, place: DeltaGenerator) -> None:
+    """On a long series it first lets the pictures be drawn, and a moving control move on."""
+    if baselines.windows.series.rows > LONG_SERIES and not baselines.has_ridge:
+        time.sleep(DRAWING_SECONDS)
+        st.empty()  # A script that a newer one has replaced ends at its next element.
+    with place:
+        baselines_table(baselines, with_linear=True)
 
 
 def keras_code(layout: Layout) -> None:
