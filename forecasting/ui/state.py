@@ -83,6 +83,9 @@ def change_reading(**changes: Any) -> None:
 
 
 def choose_data(source: str) -> None:
+    if source != data():  # The last data's runs would look like answers about this one.
+        for slot in ("train", "forecast"):
+            watch(slot, [])
     st.session_state.update(data=source, options=_without(Window, Reading))
 
 

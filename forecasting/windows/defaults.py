@@ -37,7 +37,6 @@ def _lookback(season: int | None, training_rows: int) -> int:
     if season is None:
         return min(LOOKBACK_WITHOUT_SEASON, room)
     wanted = max(2, min(7, COMFORTABLE_SAMPLES // season))
-    whole_seasons = min(wanted, room // season)
-    if whole_seasons:
-        return whole_seasons * season
-    return season if 2 * season <= training_rows else room
+    # Up to two seasons are worth half of the training rows; more, only a quarter.
+    whole_seasons = max(min(wanted, room // season), min(2, training_rows // 2 // season))
+    return whole_seasons * season or room

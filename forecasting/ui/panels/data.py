@@ -215,6 +215,4 @@ def _reading_controls(series: Series | None) -> None:
         control(reading, "aggregate", apply, disabled=not reading.resample)
         for name in ("since", "until"):
             control(reading, name, apply, placeholder="such as 2024-01-31")
-    st.button(
-        "Read it as guessed", on_click=state.choose_data, args=(state.data(),), type="tertiary"
-    )
+    st.button("Read it as guessed", on_click=state.choose_data, args=(state.data(),))

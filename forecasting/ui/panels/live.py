@@ -40,6 +40,7 @@ def train(slot: str, experiments: list[Experiment]) -> None:
     for experiment in experiments:  # Watched one by one, in case a class's limit is reached.
         runs.append(submit(Plan(experiment=experiment)))
         state.watch(slot, runs)
+    state.watch("results", runs)
 
 
 @state.callback

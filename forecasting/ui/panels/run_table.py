@@ -74,8 +74,8 @@ def _cells(row: Row) -> dict[str, object]:
         "model": row.model,
         "window": row.window,
         "validation MAE": number(row.validation) + spread,
-        "over naive": row.over_naive and 100 * row.over_naive,
-        "over best": row.over_best and 100 * row.over_best,
+        "over naive": _percent(row.over_naive),
+        "over best": _percent(row.over_best),
         "rank": rank,
         "state": row.state,
         "seconds": row.seconds,
@@ -84,6 +84,10 @@ def _cells(row: Row) -> dict[str, object]:
         "started": datetime.fromtimestamp(run.created),
         "note": run.note,
     }
+
+
+def _percent(share: float | None) -> float | None:
+    return None if share is None else round(100 * share, 1) + 0.0  # Never "-0.0".
 
 
 def actions(runs: list[Run]) -> None:

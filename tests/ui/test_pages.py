@@ -1,0 +1,97 @@
+"""Every control at both ends, and every page on awkward data, without a browser."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from forecasting import api
+from forecasting.data import sources
+from forecasting.locations import PAGES
+from forecasting.runs.dispatcher import Dispatcher
+from forecasting.ui.panels.diagnosis import VIEWS
+from forecasting.ui.server import NAVIGATION
+from forecasting.ui.services import services
+from tests.helpers import wave
+
+SCREENS = ("series", "windows", "train", "results", "forecast", "experiments")
+FOLDED = ("reading", "Columns and derived features", "More about training", "More about the GRU")
+AWKWARD = {
+    "constant": wave(200).assign(y=3.0),
+    "zeros": wave(200).assign(y=0.0),
+    "no times": pd.DataFrame({"y": wave(100)["y"]}),
+    "tiny": wave(10, freq="YS"),
+    "huge values": wave(200).assign(y=wave(200)["y"] * 1e20),
+    "holes": wave(300).assign(y=wave(300)["y"].where(np.arange(300) % 7 != 0), empty=np.nan),
+}
+
+
+@pytest.fixture
+def visit(monkeypatch):
+    monkeypatch.setattr(Dispatcher, "rehearse", lambda *_: None)
+
+    def open_page(name, **session):
+        app = AppTest.from_file(NAVIGATION, default_timeout=120).run()
+        for key, value in session.items():
+            app.session_state[key] = value
+        return shown(app.switch_page(PAGES / f"{name}.py"))
+
+    yield open_page
+    services().dispatcher.close()
+
+
+def shown(app):
+    for key in FOLDED:
+        app.session_state[key] = True
+    assert not len(app.run().exception)
+    return app
+
+
+def extremes(widget):
+    if widget.type == "number_input":
+        return [int(end) for end in (widget.min, widget.max or 10**9)]
+    if widget.type == "slider":
+        ends = [type(np.ravel(widget.value)[0].item())(end) for end in (widget.min, widget.max)]
+        return [(end, end) for end in ends] if np.ndim(widget.value) else ends
+    return [not widget.value] if widget.type == "toggle" else ["", "-1e999, é"]
+
+
+@pytest.mark.parametrize("name", ["series", "windows", "train", "forecast", "experiments"])
+def test_every_control_at_both_ends(visit, name):
+    app, tried = visit(name, data="bookstore-jobs"), 0
+    for kind in ("number_input", "slider", "toggle", "text_input"):
+        for key in [widget.key for widget in getattr(app, kind)]:
+            for value in extremes(getattr(app, kind)(key)):
+                getattr(app, kind)(key).set_value(value)
+                shown(app)
+                tried += 1
+                app.session_state["options"] = {}
+                app.session_state["study Backtest"] = {}
+                shown(app)
+    assert tried >= 2
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_every_page_shows_awkward_data_and_its_run(visit, case):
+    source = sources.resolve(AWKWARD[case])
+    run = api.train(api.describe(source, model="baseline"))
+    assert np.isfinite(api.forecast(run)["forecast"]).all()
+    session = {"data": source, **{f"watched {slot}": [run.id] for slot in ("train", "forecast")}}
+    for name in SCREENS:
+        app = visit(name, **session)
+        assert app.title
+        assert name == "experiments" or not app.error, app.error[0].value
+    for view in VIEWS:
+        assert not visit("results", view=view).error
+
+
+def test_a_damaged_run_takes_no_page_down(visit):
+    sound, damaged = (api.train(api.describe("sine", model="baseline", seed=k)) for k in (0, 1))
+    (damaged.folder.path / "result.json").write_text("{")
+    slots = {f"watched {slot}": [damaged.id] for slot in ("train", "results", "forecast")}
+    for name in ("train", "forecast", "results"):
+        app = visit(name, **slots)
+        assert "damaged" in app.error[0].value
+    assert app.dataframe[0].value["state"].tolist() == ["damaged", "finished"]
+    assert "Delete" in [button.label for button in app.button]
+    assert not visit("results", **{"watched results": [sound.id]}).error
