@@ -45,20 +45,18 @@ class Student:
         for label, (kind, value) in values.items():
             setattr(client.widget_states.widgets.add(id=self.widgets[label]), kind, value)
         await self.socket.send(message.SerializeToString())
+        self.shown = []
         while True:
             answer = ForwardMsg.FromString(await self.socket.recv())
             kind = answer.WhichOneof("type")
-            if kind == "new_session" and not answer.new_session.fragment_ids_this_run:
-                self.shown, self.polled = [], None
-            elif kind == "auto_rerun":
+            if kind == "auto_rerun":
                 self.polled = answer.auto_rerun.fragment_id, answer.auto_rerun.interval
             elif kind == "delta" and answer.delta.HasField("new_element"):
                 self._take(answer.delta.new_element)
-            elif (
-                kind == "script_finished"
-                and answer.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
-            ):
-                return
+            elif kind == "script_finished":
+                if answer.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
+                    return
+                self.shown = []
 
     async def act(self, page: str | None = None, **values: tuple[str, Any]) -> None:
         await asyncio.sleep(random.uniform(*THINKING_SECONDS))
@@ -96,7 +94,7 @@ async def attend(url: str, number: int) -> tuple[list[float], str]:
             assert me.sees(f"· {lookback} rows"), "saw someone else's window"
         await me.act("train")
         await me.act(Train=("trigger_value", True))
-        while me.polled:
+        while me.polled and any(getattr(e, "label", "") == "Stop" for e in me.shown):
             await asyncio.sleep(me.polled[1])
             await me.rerun(me.polled[0])
         await me.act("results")

@@ -12,14 +12,14 @@ with problems_shown():
 with st.sidebar:
     forecast.run_choice()
 
-for run in state.watched("forecast")[:1]:
+if watched := state.watched("forecast"):
+    run = watched[0]
     live.while_active("forecast", lambda runs: live.curves([r for r in runs if r.active], 320))
     if not run.active:
         with problems_shown():
             with st.sidebar:
                 newer, level = forecast.options(run)
             forecast.show(run, newer, level)
-    break
 else:
     st.info(
         "Say how far ahead you need to see. Lookback sets the window, trains the model chosen on "

@@ -1,21 +1,30 @@
 """Backtests and searches as the JSON objects and tables that commands print."""
 
+from functools import cache
+
 from forecasting.cli.output import print_json, print_table, say
 from forecasting.evaluation import wording
 from forecasting.experiment.fields import spelled
 from forecasting.runs import studies
 from forecasting.runs.run import Run
+from forecasting.runs.store import Store
 
 
 def study_line(run: Run) -> str:
-    done, planned = studies.parts_done(run)
-    return f"{done} of {planned} {'trials' if run.plan.search else 'folds'} finished"
+    """Until the first part is finished, the estimate."""
+    share, words = studies.progress(run)
+    return words if share else _size(run)
+
+
+@cache
+def _size(run: Run) -> str:
+    return studies.size(run.plan, Store().runs())
 
 
 def print_study(run: Run, as_json: bool) -> None:
     (_print_search if run.plan.search else _print_backtest)(run, as_json)
     if not as_json:
-        say("", f"Run {run.id} {run.state}: {study_line(run)}.")
+        say("", f"Run {run.id} {run.state}: {studies.progress(run)[1]}.")
 
 
 def _print_backtest(run: Run, as_json: bool) -> None:

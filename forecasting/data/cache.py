@@ -2,12 +2,12 @@
 
 import hashlib
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import cachetools
 import pandas as pd
 import pyarrow as pa
 from pydantic import BaseModel
@@ -22,10 +22,8 @@ MEMORY_BYTES = 512 * 2**20
 DISK_BYTES = 2 * 2**30
 WORTH_SAVING_BYTES = 2**20
 
-_recent: OrderedDict[str, Series] = OrderedDict()
-_recent_lock = threading.Lock()
-# Thirty browsers that ask for one file wait for one read; other files mostly have other locks.
-_reading_locks = [threading.Lock() for _ in range(64)]
+# One large file can take gigabytes to read, so a class's uploads take turns.
+_readers = threading.Semaphore(2)
 
 
 class _Description(BaseModel):
@@ -43,38 +41,27 @@ class _Description(BaseModel):
     steady_offset: int | None
 
 
-def cached(key: str, read: Callable[[], Series]) -> Series:
-    """The series with this key, from `read` only if it is neither in memory nor on disk."""
-    with _reading_locks[hash(key) % len(_reading_locks)]:
-        with _recent_lock:
-            if key in _recent:
-                _recent.move_to_end(key)
-                return _recent[key]
-        path = home() / "cache" / f"{key}-{_reader_version()}.arrow"
-        series = None
-        with suppress(OSError, ValueError):  # never saved, or damaged
-            series = _open(path)
-        if series is None:
-            series = read()
-            pa.default_memory_pool().release_unused()  # the file's text, which Arrow would hoard
-            if WORTH_SAVING_BYTES <= _size(series) <= DISK_BYTES:
-                with suppress(OSError):  # a full disk costs only speed
-                    _save(series, path)
-        with _recent_lock:
-            _recent[key] = series
-            while len(_recent) > 1 and sum(map(_size, _recent.values())) > MEMORY_BYTES:
-                _recent.popitem(last=False)
-        return series
-
-
-def forget() -> None:
-    """Empty the memory, as a new process would find it."""
-    with _recent_lock:
-        _recent.clear()
-
-
 def _size(series: Series) -> int:
     return 8 * series.rows * (series.values.shape[1] + series.labels.shape[1] + 1) + 2**16
+
+
+@cachetools.cached(
+    cachetools.LRUCache(MEMORY_BYTES, lambda series: min(_size(series), MEMORY_BYTES)),
+    key=lambda key, read: key,
+    condition=threading.Condition(),  # Thirty browsers that ask for one file wait for one read.
+)
+def cached(key: str, read: Callable[[], Series]) -> Series:
+    """The series with this key, from `read` only if it is neither in memory nor on disk."""
+    path = home() / "cache" / f"{key}-{_reader_version()}.arrow"
+    with suppress(OSError, ValueError):  # never saved, or damaged
+        return _open(path)
+    with _readers:
+        series = read()
+    pa.default_memory_pool().release_unused()  # the file's text, which Arrow would hoard
+    if WORTH_SAVING_BYTES <= _size(series) <= DISK_BYTES:
+        with suppress(OSError):  # a full disk costs only speed
+            _save(series, path)
+    return series
 
 
 @cache

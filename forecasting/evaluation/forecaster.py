@@ -16,6 +16,7 @@ from forecasting.windows.layout import spread
 from forecasting.windows.windowed import Preparation, Windows
 
 SCALE_WINDOWS = 4_096
+OVERFLOW = 1e38
 
 
 class Correction(Settings):
@@ -90,7 +91,9 @@ class Forecaster:
 
     def forecast(self, origins: Integers, outputs: Floats) -> Floats:
         """[windows, horizon] outputs -> forecasts in the target's units."""
-        forecasts = self.starts(origins) + self.correction.scale * outputs.astype(float)
+        # A ReLU network can overflow on unheard-of inputs; that counts as an enormous miss.
+        finite = np.nan_to_num(outputs, nan=OVERFLOW, posinf=OVERFLOW, neginf=-OVERFLOW)
+        forecasts = self.starts(origins) + self.correction.scale * finite.astype(float)
         return np.maximum(forecasts, self.baselines.floor)
 
 

@@ -22,6 +22,7 @@ class Row:
     over_best: float | None = None
     seconds: float | None = None
     device: str = ""
+    seeds: int = 0  # how many were kept
     group: int | None = None
     shared_validation: float | None = None  # on the targets that the whole group shares
     rank: int | None = None
@@ -32,7 +33,7 @@ class Row:
         kind = (
             "backtest" if plan.backtest else "search" if plan.search else "refit" * bool(plan.refit)
         )
-        seeds = plan.experiment.training.seeds
+        seeds = self.seeds or plan.experiment.training.seeds
         size = spelled(getattr(model, "units", getattr(model, "baseline", "")))
         parts = [f"{model.label} {size}".strip(), f"mean of {seeds}" * (seeds > 1), kind]
         return ", ".join(filter(None, parts))
@@ -106,6 +107,7 @@ def _row(run: Run) -> Row:
     return replace(
         row,
         validation=error,
+        seeds=len(seeds),
         spread=(min(seeds), max(seeds)) if seeds[1:] else None,
         over_naive=skill(error, scores.validation_mae("naive") or 0),
         over_best=skill(error, scores.validation_mae(scores.best_baseline) or 0),

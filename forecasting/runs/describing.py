@@ -101,10 +101,11 @@ def next_periods(experiment: Experiment, periods: int) -> Experiment:
         if rows * validation // 100 >= wanted and (not test or rows * test // 100 > periods)
     ]
     kept = flatten(experiment)
-    if experiment.window.step > 1 or not roomy or roomy[0] != experiment.window.split:
+    split = roomy[0] if roomy else splits[-1]
+    if experiment.window.step > 1 or kept["lookback"] + periods > rows * split[0] // 200:
         del kept["lookback"]
     window = {"step": 1, "delay": 1, "horizon": periods, "min_history": None}
-    options = overridden(kept, window | {"split": roomy[0] if roomy else splits[-1]})
+    options = overridden(kept, window | {"split": split})
     lookback = default_window(series_for(experiment), fields_of(Window, options)).lookback
     return with_options(experiment, **options | {"lookback": lookback})
 

@@ -14,11 +14,11 @@ from forecasting.runs.run import Run
 from forecasting.runs.training import TRAINING_SAMPLE, VALIDATION_SAMPLE
 
 # Measured on two processor cores; a machine's own runs then correct them.
-FLOPS_PER_SECOND = 60e9
-SECONDS_PER_ACTIVATION = 1e-9
-SECONDS_PER_LOOP_TURN = 12e-6
-SECONDS_PER_STEP = 1e-3
-COMPILE_SECONDS_PER_LAYER = 1.2
+FLOPS_PER_SECOND = 130e9
+SECONDS_PER_ACTIVATION = 0.25e-9
+SECONDS_PER_LOOP_TURN = 5e-6
+SECONDS_PER_STEP = 0.5e-3
+COMPILE_SECONDS_PER_LAYER = 1.0
 SECONDS_PER_TREE = 0.03
 RUNS_TO_LEARN_FROM = 5
 

@@ -94,6 +94,7 @@ def setup_of(experiment: Experiment, forecaster: Forecaster) -> Setup:
         rows=series.rows,
         time_step=series.step.iso if series.step else None,
         unit=series.units.get(windows.window.target, ""),
+        reading=series.guessed,
         fitted=forecaster.fitted,
         baseline_lines={name: baselines.errors(name, sample).mean() for name in names},
         seasonal_is_naive=baselines.seasonal_is_naive,

@@ -57,8 +57,9 @@ def refit(run: Run) -> Plan:
         return run.plan
     if run.scores is None:
         raise InputError(f"Run {run.id} has no validation scores to reuse. Let it finish first.")
-    fitted, steps = run.setup.fitted, kept_steps(run)
-    everything = with_options(run.experiment, split=(100, 0, 0))
+    seeds = len(run.folder.weights()) or 1  # A stopped run may have fewer than it asked for.
+    fitted, steps = run.setup.fitted, kept_steps(run)[:seeds]
+    everything = with_options(run.experiment, split=(100, 0, 0), seeds=seeds)
     training = everything.training
     per_epoch = training.epoch_steps(len(baselines_for(everything).windows.origins["train"]))
     epochs = max(training.epochs, -(-max(steps) // per_epoch))

@@ -13,6 +13,7 @@ from forecasting.evaluation.forecaster import Forecaster
 from forecasting.evaluation.intervals import DEFAULT_LEVEL, LEVELS, Interval, windows_needed
 from forecasting.experiment.jobs import Floats, Integers, Weights
 from forecasting.experiment.models import Baseline, BoostedTrees
+from forecasting.experiment.reading import Reading
 from forecasting.runs.loading import restore, series_for
 from forecasting.runs.predictions import forecaster_of
 from forecasting.runs.run import Run
@@ -83,19 +84,22 @@ def _outputs(
     return np.mean([answer(workers, job).outputs for job in jobs], axis=0)
 
 
-def _newer_series(run: Run, data: str) -> Series:
-    """Another file, read afresh; only what it cannot settle itself is taken from the run's."""
-    own = run.experiment.reading
-    kept = ("row_order", "where", "keep_sentinels", "resample", "aggregate")
-    stated = ("sheet", "encoding", "separator", "decimal", "time", "date_order")
-    reading = type(own)(**{key: getattr(own, key) for key in kept + stated})
+def _read_like(data: str, reading: Reading, earlier: Reading) -> Series:
+    """What the file cannot settle itself is settled as it was for the run's own file."""
     try:
-        series = sources.load(data, reading)
+        return sources.load(data, reading)
     except NeedsChoice as question:
-        settled = getattr(series_for(run.experiment).guessed, question.field)
-        if settled is None:
+        already_one_series = question.field == "where" and not question.options
+        settled = () if already_one_series else getattr(earlier, question.field)
+        if settled == getattr(reading, question.field):
             raise
-        series = sources.load(data, reading.changed(**{question.field: settled}))
+        return _read_like(data, reading.changed(**{question.field: settled}), earlier)
+
+
+def _newer_series(run: Run, data: str) -> Series:
+    # The same series of a long file, even where the first one was merely taken by default.
+    own = run.experiment.reading.changed(since=None, until=None, header_line=None)
+    series = _read_like(data, own.changed(where=run.setup.reading.where), run.setup.reading)
     step, trained_step = series.step.iso if series.step else None, run.setup.time_step
     if step != trained_step:
         raise InputError(

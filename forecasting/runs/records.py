@@ -8,6 +8,7 @@ from forecasting.evaluation.intervals import Interval
 from forecasting.evaluation.scores import Scores
 from forecasting.experiment.base import Settings
 from forecasting.experiment.experiment import Experiment
+from forecasting.experiment.reading import Reading
 from forecasting.experiment.studies import Backtest, Search
 from forecasting.experiment.window import BaselineName
 
@@ -62,6 +63,7 @@ class Setup(Settings):
     rows: int
     time_step: str | None
     unit: str
+    reading: Reading  # with the reader's guesses filled in
     fitted: Fitted
     # Validation MAE on the sample behind the curves, so that lines and curves are comparable.
     baseline_lines: dict[BaselineName, float]

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 
 import numpy as np
 
 from forecasting.errors import InputError
+from forecasting.evaluation import wording
 from forecasting.evaluation.folds import fold_windows
 from forecasting.evaluation.forecaster import Forecaster
 from forecasting.evaluation.scores import window_errors
@@ -15,10 +17,11 @@ from forecasting.evaluation.verdicts import Verdict, judge
 from forecasting.experiment.base import Settings
 from forecasting.experiment.experiment import Experiment
 from forecasting.experiment.jobs import Floats, Integers
-from forecasting.experiment.options import Options
+from forecasting.experiment.options import Options, with_options
 from forecasting.experiment.studies import Backtest, Search, Value
 from forecasting.runs import searching
 from forecasting.runs.describing import check_trainable
+from forecasting.runs.estimates import estimate
 from forecasting.runs.loading import baselines_for, series_for
 from forecasting.runs.records import Plan
 from forecasting.runs.run import Run
@@ -120,12 +123,30 @@ def trials(run: Run) -> list[Trial]:
     )
 
 
-def parts_done(run: Run) -> tuple[int, int]:
-    """How many folds or trials are finished, and how many are planned."""
+def progress(run: Run) -> tuple[float, str]:
+    """The share of the folds or trials that are finished, and the same in words."""
     if run.plan.search:
-        return len(trials(run)), searching.trial_count(run.plan.search)
-    assert run.plan.backtest
-    return len(list(run.folder.path.glob("fold-*.npz"))), run.plan.backtest.folds
+        done, planned, noun = len(trials(run)), searching.trial_count(run.plan.search), "trials"
+    else:
+        assert run.plan.backtest
+        done = len(list(run.folder.path.glob("fold-*")))
+        planned, noun = run.plan.backtest.folds, "folds"
+    return done / planned, f"{done} of {planned} {noun} finished"
+
+
+def size(plan: Plan, earlier: list[Run]) -> str:
+    """How many runs a study takes and about how long, going by a middling one."""
+    folds = first_folds(plan)
+    count, typical, budget = len(folds), folds[len(folds) // 2], None
+    if plan.search:
+        count, budget = count * searching.trial_count(plan.search), plan.search.seconds
+        middle = {name: values[len(values) // 2] for name, values in plan.search.space.items()}
+        with suppress(InputError):
+            check_trainable(candidate := with_options(typical, **middle))
+            typical = candidate
+    seconds = count * estimate(typical, earlier)
+    took = wording.seconds(min(seconds, budget or seconds))
+    return f"{count:,} runs of the {plan.experiment.model.label}, about {took}."
 
 
 def _search(run: Run, search: Search, workers: Workers, should_stop: ShouldStop) -> None:

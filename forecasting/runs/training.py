@@ -126,8 +126,13 @@ class Trainer:
                 ending = self._train(number)
             except JobStopped:
                 ending = "stopped"
+            member = self.members[-1]
             if ending in ("stopped", "diverged"):
+                if number:  # Half trained, it would spoil the average of the whole ones.
+                    member.best = None
                 break
+            if number and member.best and self.folder:
+                self.folder.save_weights(number, member.best.weights)
         return ending
 
     def _train(self, number: int) -> str:
@@ -138,7 +143,7 @@ class Trainer:
                     member.end = event
                 elif isinstance(event, jobs.Checkpoint):
                     member.best = event
-                    if self.folder:
+                    if self.folder and not number:
                         self.folder.save_weights(number, event.weights)
                 elif np.isfinite([event.train, event.validation or 0]).all():
                     member.points.append(CurvePoint(member=number, **vars(event)))

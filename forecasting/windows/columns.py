@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from forecasting.errors import InputError
 from forecasting.experiment.base import Settings
 from forecasting.experiment.jobs import Floats
 
@@ -12,6 +13,7 @@ from forecasting.experiment.jobs import Floats
 # enough for a record storm and far short of a -9999 among temperatures.
 PLAUSIBLE_RANGES = 4
 RECENT_ROWS = 9
+LARGEST = 1e100  # Squares of larger values would overflow.
 
 
 class ColumnFit(Settings):
@@ -27,6 +29,8 @@ class ColumnFit(Settings):
     def of(cls, name: str, training: Floats, window_rows: int) -> Self:
         """Fit on [rows] training values, NaN where missing. Empty and constant columns are fine."""
         seen = training[~np.isnan(training)]
+        if len(seen) and float(max(seen.max(), -seen.min())) > LARGEST:
+            raise InputError(f"'{name}' holds values beyond {LARGEST:g}. Remove or rescale them.")
         if not len(seen) or seen.min() == seen.max():
             level = float(seen[0]) if len(seen) else 0.0
             return cls(name=name, mean=level, deviation=1.0, low=level, high=level)

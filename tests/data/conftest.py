@@ -7,7 +7,7 @@ from forecasting.experiment.reading import Reading
 
 @pytest.fixture(autouse=True)
 def empty_memory():
-    cache.forget()
+    cache.cached.cache_clear()
 
 
 @pytest.fixture

@@ -152,7 +152,7 @@ def test_many_callers_share_one_read_and_a_new_process_reads_none(monkeypatch):
     monkeypatch.setattr(sources, "read", lambda *given: reads.append(1) or read(*given))
     with ThreadPoolExecutor(8) as pool:
         first, *_ = pool.map(load, ["beijing"] * 8)
-    cache.forget()
+    cache.cached.cache_clear()
     again = load("beijing")
     assert len(reads) == 1
     for name, value in vars(first).items():
@@ -161,15 +161,18 @@ def test_many_callers_share_one_read_and_a_new_process_reads_none(monkeypatch):
 
 
 def test_caches_are_bounded_and_survive_damage(home, monkeypatch):
-    monkeypatch.setattr(cache, "MEMORY_BYTES", 4 * 2**20)
     monkeypatch.setattr(cache, "DISK_BYTES", 4 * 2**20)
     first = load("beijing")
     load("beijing", Reading(row_order=True))
     assert len(list((home / "cache").iterdir())) == 1
+    with monkeypatch.context() as patch:
+        patch.setattr(cache, "DISK_BYTES", 0)
+        for number in range(cache.MEMORY_BYTES // first.values.to_numpy().nbytes):
+            cache.cached(f"other {number}", lambda: first)
     assert load("beijing") is not first
     (saved,) = (home / "cache").iterdir()
     saved.write_bytes(b"torn")
-    cache.forget()
+    cache.cached.cache_clear()
     assert load("beijing").values.equals(first.values)
 
 

@@ -132,6 +132,15 @@ def test_a_newer_file_that_does_not_match_is_explained(newer, message):
         api.forecast(run, newer)
 
 
+def test_a_newer_long_file_gives_the_same_series_whatever_its_order():
+    shops = [
+        wave(60).assign(shop=name, y=wave(60)["y"] * size) for name, size in (("a", 1), ("b", 100))
+    ]
+    run = baseline_run(pd.concat(shops, ignore_index=True), baseline="naive")
+    for newer in (pd.concat(shops[::-1], ignore_index=True), wave(60)):
+        assert api.forecast(run, newer)["forecast"][0] == shops[0]["y"].iloc[-1]
+
+
 @pytest.mark.parametrize("periods", [1, 12, 24])
 def test_next_periods_fit_a_short_series_with_intervals(periods):
     experiment = api.next_periods(

@@ -74,6 +74,18 @@ def test_several_seeds_are_averaged():
     assert api.forecast(together)["forecast"][0] == pytest.approx(ahead)
 
 
+def test_a_seed_that_is_cut_short_stays_out_of_the_average():
+    def stop_in_the_second_seed(run):
+        if any(point.member for point in run.folder.curves()):
+            Store().stop(run.id)
+
+    experiment = api.describe(wave(), **ENDLESS | {"epochs": 25, "seeds": 9})
+    run = api.train(experiment, stop_in_the_second_seed)
+    whole = {point.member for point in run.folder.curves() if point.step == point.total_steps}
+    assert len(run.folder.weights()) == len(run.result.member_validation) == len(whole) < 9
+    assert api.refit(run).experiment.training.seeds == len(whole)
+
+
 def test_training_longer_goes_on_from_the_best_weights():
     first = quick_run(start="scratch")
     second = api.train_longer(first, epochs=4)

@@ -59,8 +59,7 @@ def curves_chart(runs: list[Curves], setup: Setup, height: int = 400) -> go.Figu
             free += LABEL_PIXELS / (height - 100)
     first = next((run for run in runs if run.points and run.start), None)
     if first and (start := first.points[0].validation):
-        above = main.share(start) < 0.2 or first.points[0].train < start
-        look = {"showarrow": True, "ax": 25, "ay": -28 if above else 28, "xanchor": "left"}
+        look = {"showarrow": True, "ax": 25, "ay": -26, "xanchor": "left"}
         notes.append(base.note(0, main.place(start), f"step 0: {first.start}", **look))
     return base.figure(
         traces,

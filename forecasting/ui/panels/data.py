@@ -15,6 +15,7 @@ from forecasting.experiment.fields import fields
 from forecasting.experiment.reading import Reading
 from forecasting.ui import state
 from forecasting.ui.controls import bound, control, controls, folded
+from forecasting.ui.panels import entrance
 from forecasting.ui.services import DEFAULT_DATA
 from forecasting.ui.text import in_app_words, plain, problems_shown, show_problem
 
@@ -112,6 +113,9 @@ def _download(name: str) -> None:
 
             sources.fetch(name, advance)
             st.rerun()
+    if (member := entrance.member()) and not member.teacher:
+        st.caption("If the server is offline, your teacher can supply the file here.")
+        return  # The whole class would train on what one student uploads.
     download = CATALOGUE[name].download
     assert download
     if file := st.file_uploader(

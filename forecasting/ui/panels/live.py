@@ -160,16 +160,9 @@ def _progress(run: Run) -> tuple[float, str]:
     if run.state == "queued":
         with suppress(ValueError):  # It may have started just now.
             place = queue.waiting(services().database).index(run.id) + 1
-            return (
-                0.0,
-                f"waiting, number {place} in the queue",
-            )
+            return 0.0, f"waiting, number {place} in the queue"
     if run.plan.is_study:
-        done, planned = studies.parts_done(run)
-        return (
-            done / planned,
-            f"{done} of {planned} {'trials' if run.plan.search else 'folds'} finished",
-        )
+        return studies.progress(run)
     progress = estimates.progress(run)
     if progress.share >= 1:
         return 1.0, "scoring every held-out window"

@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from forecasting.errors import InputError
 from forecasting.evaluation import wording
 from forecasting.experiment.base import Settings
 from forecasting.experiment.experiment import Experiment
@@ -79,16 +78,6 @@ def start(plan: Plan) -> None:
     """The folds on the timeline, how long it will take, and the button."""
     folds = studies.first_folds(plan)
     base.show(folds_chart(series_for(plan.experiment), folds), "folds")
-    runs, budget = len(folds), None
-    if plan.search:
-        runs, budget = runs * searching.trial_count(plan.search), plan.search.seconds
-    middle = folds[len(folds) // 2]
-    typical = with_options(middle, lookback=_typical_lookback(plan)) if plan.search else middle
-    try:
-        seconds = runs * live.time_estimate([typical])
-    except InputError:
-        seconds = runs * live.time_estimate([middle])
-    duration = wording.seconds(min(seconds, budget or seconds))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
             "Start",
@@ -96,13 +85,7 @@ def start(plan: Plan) -> None:
             icon=":material/play_arrow:",
             on_click=state.callback(lambda: state.watch("study", [live.submit(plan)])),
         )
-        st.caption(f"{runs:,} runs of the {plan.experiment.model.label}, about {duration}.")
-
-
-def _typical_lookback(plan: Plan) -> int:
-    assert plan.search
-    lookbacks: Any = plan.search.space.get("lookback", (plan.experiment.window.lookback,))
-    return int(sum(lookbacks) / len(lookbacks))
+        st.caption(studies.size(plan, state.store().runs()))
 
 
 def study_choice() -> None:
