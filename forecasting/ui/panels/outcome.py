@@ -27,14 +27,13 @@ def of_ended(runs: list[Run]) -> None:
     """The summary and the predictions of each ended run, in tabs if there are several."""
     with problems_shown():
         ended = [run for run in runs if not run.active and run.scores]
-        titles = [plain(run.title) for run in ended]
-        tabs = st.tabs(titles, key="ended", on_change="rerun") if ended[1:] else [st.container()]
-        for tab, run in zip(tabs, ended, strict=False):
-            if not ended[1:] or tab.open:
-                with tab:
-                    summary(run)
-                    st.header("Predictions on the validation rows")
-                    predictions_over_actual(run)
+        if ended[1:]:
+            tabs = st.tabs([plain(run.title) for run in ended], key="ended", on_change="rerun")
+            ended = [run for tab, run in zip(tabs, ended, strict=True) if tab.open]
+        for run in ended:
+            summary(run)
+            st.header("Predictions on the validation rows")
+            predictions_over_actual(run)
 
 
 def summary(run: Run) -> None:
