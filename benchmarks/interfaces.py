@@ -66,6 +66,8 @@ def python(home: Path, file: Path, window: dict[str, Any]) -> Seconds:
         "backtest": lambda: api.backtest(api.describe(file, **window), folds=2),
         "search": lambda: api.search(api.describe(file, **window), trials=2, folds=1),
     }
+    if file.stem == "10":  # A study is several trainings, and that figure is at hand.
+        del steps["backtest"], steps["search"]
     seconds = {name: timed(step) for name, step in steps.items()}
     local_workers().close()
     return seconds

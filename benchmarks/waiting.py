@@ -12,6 +12,7 @@ import psutil
 from benchmarks.reporting import fresh_home, header, megabytes, row, timed
 from forecasting import api
 from forecasting.runs.store import Store
+from forecasting.ui.teaching import lessons
 from tests.browser.driver import App, chromium, serving
 from tests.helpers import wait_for
 
@@ -151,6 +152,17 @@ def memory(browser: Any) -> None:
             row((f"{done + 5} runs, {10 * done + 50} reruns", megabytes(process), worker))
 
 
+def learning(browser: Any) -> None:
+    """By cold link, one after another, on a new server."""
+    with fresh_home() as home, serving(home) as server:
+        open_ready(app := App(browser, server.url), "Series", "beijing")
+        for lesson in lessons():
+            opened = partial(app.open, f"learn-{lesson.name}")
+            report(f"the lesson {lesson.title}", [timed(opened)])
+            app.sees("Open in the explorer")
+        app.close()
+
+
 def report(action: str, seconds: list[float]) -> None:
     row((action, f"{median(seconds):.2f}", f"{max(seconds):.2f}"))
 
@@ -168,9 +180,11 @@ def main(parts: list[str]) -> None:
             rounds = [training(browser) for _ in range(ROUNDS)]
             for action in rounds[0]:
                 report(action, [each[action] for each in rounds])
+        if "learn" in parts:
+            learning(browser)
         if "memory" in parts:
             memory(browser)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["start", "explore", "train", "memory"])
+    main(sys.argv[1:] or ["start", "explore", "train", "learn", "memory"])

@@ -91,9 +91,8 @@ def fold_errors(
     check_trainable(fold)
     baselines = baselines_for(fold)
     forecaster = Forecaster.fit(baselines, fold)
-    outcome = Trainer(Plan(experiment=fold), forecaster, workers, should_stop).run()
-    scores = outcome.result.scores
-    if outcome.result.ending == "stopped" or scores is None or scores.sampled:
+    outcome = Trainer(Plan(experiment=fold), forecaster, workers, should_stop, only_test=True).run()
+    if outcome.result.ending == "stopped" or should_stop():
         raise JobStopped
     origins = outcome.arrays["test"]["origins"]
     errors: Errors = {n: window_errors(baselines, n, "test", origins) for n in baselines.names}

@@ -51,6 +51,7 @@ class Trainer:
     folder: RunFolder | None = None  # where curves and best weights go as they come
     initial: Sequence[Weights] = ()
     live: bool = False  # whether somebody is watching the curves
+    only_test: bool = False  # a fold is judged on that alone, so a sample of validation will do
     members: list[Member] = field(default_factory=list)
 
     @property
@@ -159,6 +160,8 @@ class Trainer:
         everything = {split: self.forecaster.windows.origins[split] for split in HELD_OUT}
         if not len(everything["validation"]):
             return {}, []
+        if self.only_test:
+            everything["validation"] = spread(everything["validation"], VALIDATION_SAMPLE)
         if ending != "stopped":
             with suppress(JobStopped):
                 return self._outputs(everything, self.should_stop)

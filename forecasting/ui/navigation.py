@@ -6,7 +6,7 @@ import streamlit as st
 
 from forecasting.errors import InputError
 from forecasting.locations import ASSETS, PAGES
-from forecasting.ui import state
+from forecasting.ui import address, state
 from forecasting.ui.panels import entrance, lesson
 from forecasting.ui.services import services
 from forecasting.ui.teaching import lessons
@@ -39,8 +39,8 @@ def _show() -> None:
     if not entrance.admit(member):
         return
     services().start_worker(after_first_chart=page.url_path == "")
-    state.read_address()
-    state.write_address()
+    address.read()
+    address.write(page.url_path)
     if problem := st.session_state.pop("problem", None):
         st.toast(plain(problem), icon=":material/error:", duration="long")
     try:

@@ -1,4 +1,4 @@
-"""A session's set-up: the data and the settings given so far. The address always mirrors it.
+"""A session's set-up: the data and the settings given so far.
 
 Only what the user has chosen is kept, so all else goes on following the data's defaults.
 """
@@ -105,39 +105,6 @@ def watched(slot: str) -> list[Run]:
 
 def watch(slot: str, runs: list[Run]) -> None:
     st.session_state[f"watched {slot}"] = [run.id for run in runs]
-
-
-WATCHING_SLOTS = ("train", "results", "forecast", "study")
-
-
-@callback
-def read_address() -> None:
-    """Take over a link's set-up, whether it was opened cold or reached with the Back button."""
-    for slot in WATCHING_SLOTS:
-        st.session_state.setdefault(
-            f"watched {slot}", st.query_params.get(slot, "").split("-")[:12]
-        )
-    token = st.query_params.get("setup")
-    if token and token != st.session_state.get("token"):
-        st.session_state["token"] = token
-        adopt(Experiment.from_token(token))
-
-
-def write_address() -> None:
-    wanted = {slot: "-".join(st.session_state[f"watched {slot}"]) for slot in WATCHING_SLOTS}
-    with suppress(InputError):
-        if options() or data() != DEFAULT_DATA:
-            wanted["setup"] = st.session_state["token"] = experiment().token()
-    others = {k: v for k, v in st.query_params.items() if k not in (*WATCHING_SLOTS, "setup")}
-    wanted = others | {key: value for key, value in wanted.items() if value}
-    if wanted != st.query_params.to_dict():
-        st.query_params.from_dict(wanted)
-
-
-def link_to(chosen: Experiment) -> str:
-    """An address that restores the set-up and gives access to nothing else."""
-    root = (st.context.url or "").rpartition("/")[0]
-    return f"{root}/train?setup={chosen.token()}"
 
 
 def _without(*kinds: Any) -> Options:

@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from forecasting.runs.database import Database
+from forecasting.runs.store import Store
 from tests.browser import driver
 
 
@@ -26,3 +28,6 @@ def app(browser, server, request, tmp_path):
     yield opened
     opened.page.screenshot(path=tmp_path / "last.png")
     opened.close()
+    store = Store(Database(server.home))
+    for run in store.runs():  # One that a failed test left going would hold up all the others.
+        store.stop(run.id)

@@ -142,9 +142,8 @@ class App:
 
     def traces(self, number=0):
         """Trace name -> its number of points, as Plotly holds them."""
-        self.chart(number).locator(".main-svg").first.wait_for()
-        sizes = "c => Object.fromEntries(c._fullData.map(t => [t.name, t.x ? t.x.length : 0]))"
-        return self.chart(number).evaluate(sizes)
+        sizes = "c => Object.fromEntries((c._fullData || []).map(t => [t.name, t.x?.length]))"
+        return wait_for(lambda: self.chart(number).evaluate(sizes))
 
     def drag(self, start, end, number=0):
         """Across a chart, between two shares of its width."""

@@ -71,7 +71,7 @@ def test_from_the_series_to_a_verdict(app):
     app.click("Check on the test rows")
     app.sees("Better than naive")
     app.go("Results")
-    expect(app.page.get_by_test_id("stDataFrame").locator("table")).to_have_attribute(
+    expect(app.page.get_by_test_id("stDataFrame").locator("table").first).to_have_attribute(
         "aria-rowcount", "3"
     )
 

@@ -1,5 +1,4 @@
 import pytest
-import streamlit  # noqa: F401  Registers the chart theme.
 from playwright.sync_api import expect
 
 from forecasting.ui.teaching import lessons

@@ -1,5 +1,4 @@
 import numpy as np
-import streamlit  # noqa: F401  Registers the chart theme.
 from hypothesis import given
 from hypothesis import strategies as st
 

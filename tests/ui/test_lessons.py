@@ -1,7 +1,6 @@
 """Each lesson's point holds for three seeds."""
 
 import pytest
-import streamlit  # noqa: F401  Registers the chart theme.
 
 from forecasting import api
 from forecasting.runs.describing import check_trainable

@@ -87,7 +87,8 @@ from forecasting.engine import programs
 
 with (Path.home() / "lives").open("a") as lives:
     lives.write("x")
-programs.wear = iter([0, 3, 0]).__next__
+wear = iter([0, 3, 0])
+programs.wear = lambda *_: next(wear)
 __main__.main()
 """
 

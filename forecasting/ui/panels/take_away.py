@@ -5,14 +5,14 @@ import streamlit as st
 from forecasting.experiment.experiment import Experiment
 from forecasting.runs.exporting import export_files, zipped
 from forecasting.runs.run import Run
-from forecasting.ui import state
+from forecasting.ui import address
 from forecasting.ui.services import services
 
 
 def share(experiment: Experiment) -> None:
     with st.popover("Share the set-up", icon=":material/link:"):
         st.caption("This link restores the data, window, model and training. It carries no runs.")
-        st.code(state.link_to(experiment), language=None, width=420)
+        st.code(address.link_to(experiment), language=None, width=420)
         st.download_button(
             "Experiment file",
             experiment.model_dump_json(indent=2),
