@@ -134,12 +134,12 @@ def exploring(browser: Any) -> None:
 
 
 def memory(browser: Any) -> None:
-    """Each round is 5 default runs on Jena and 50 reruns with a new lookback."""
+    """Each round is 5 short runs on Jena and 50 reruns with a new lookback."""
     header("after", "server, MB", "worker, MB")
     with fresh_home() as home, serving(home) as server:
         app, process = App(browser, server.url), psutil.Process(server.process.pid)
         for done in range(0, 20, 5):
-            open_ready(app, "Train", "jena")
+            app.open(f"train?setup={api.describe('jena', epochs=2).token()}")
             for seed in range(done, done + 5):
                 app.fill("Seed", seed + 1)
                 app.button("Train").click()

@@ -1,6 +1,6 @@
 """The linear baseline: ridge regression of the change from the origin."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -30,17 +30,14 @@ class Ridge(Settings):
         # A sample that is padding in many training windows would get a weight that fits only them.
         usually_real = origins[len(origins) // 10] // windows.window.step + 1
         samples = int(min(windows.window.samples, usually_real, MAX_SAMPLES))
-        inputs, change = _problem(windows, origins, samples)
-        centre, mean_change = inputs.mean(axis=0), change.mean(axis=0)
-        inputs -= centre
-        gram = inputs.T @ inputs / len(inputs)
+        centre, mean_change, gram, cross = _moments(windows, origins, samples)
         # The window's samples share one scale, which keeps the nearest ones from being blown up.
         scale = np.ones(len(gram))
-        scale[:samples] = np.sqrt(np.diag(gram)[:samples].mean()) or 1.0
+        scale[:samples] = np.sqrt(max(0, np.diag(gram)[:samples].mean())) or 1.0
         # One decomposition solves every strength, where a library call would refit for each.
         values, vectors = np.linalg.eigh(gram / np.outer(scale, scale))
         vectors /= scale[:, None]
-        rotated = vectors.T @ (inputs.T @ (change - mean_change)) / len(inputs)
+        rotated = vectors.T @ cross
 
         def solve(strength: float) -> tuple[Floats, Floats]:
             weights = vectors @ (rotated / (values.clip(0) + strength)[:, None])
@@ -80,6 +77,21 @@ def design(windows: Windows, origins: Integers, samples: int) -> Floats:
     names = [fit.name for fit in windows.preparation.columns]
     others = [k for k, name in enumerate(names) if name != windows.window.target]
     return np.hstack([past, windows.scaled[origins][:, others]])
+
+
+def _moments(windows: Windows, origins: Integers, samples: int) -> tuple[Floats, ...]:
+    """The means of the inputs and the changes, and the inputs' covariances with both.
+
+    Summed piece by piece, so that a class's fits take a megabyte each instead of fifty.
+    """
+    sums: list[Any] = [0, 0, 0, 0]
+    for part in in_chunks(origins, samples):
+        inputs, change = _problem(windows, part, samples)
+        parts = inputs.sum(axis=0), change.sum(axis=0), inputs.T @ inputs, inputs.T @ change
+        sums = [total + more for total, more in zip(sums, parts, strict=True)]
+    centre, mean_change, squares, products = (total / len(origins) for total in sums)
+    gram = squares - np.outer(centre, centre)
+    return centre, mean_change, gram, products - np.outer(centre, mean_change)
 
 
 def _problem(windows: Windows, origins: Integers, samples: int) -> tuple[Floats, Floats]:
