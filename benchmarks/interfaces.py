@@ -76,19 +76,19 @@ def python(home: Path, file: Path, window: dict[str, Any]) -> Seconds:
 def app(home: Path, file: Path, window: dict[str, Any]) -> Seconds:
     with chromium() as browser, serving(home) as server:
         user = App(browser, server.url)
-        waiting.open_ready(user, "Series", "beijing")
+        user.open()
 
         def upload() -> None:
             user.page.locator("input[type=file]").set_input_files(file)
             user.page.locator("h1", has_text=file.name).wait_for()
-            user.sees(f"In view: {144 if not window else ''}")
-            user.page.wait_for_function(f"!{waiting.TRACES}.some(t => t.name == 'temperature')")
+            drawn = f"{waiting.TRACES}.some(t => ['sales', 'p (mbar)'].includes(t.name))"
+            user.page.wait_for_function(drawn)
 
         seconds = {"read": timed(upload)}
-        waiting.open_ready(user, "Windows", str(file), **window)
+        user.open(f"windows?setup={api.describe(file, **window).token()}")
         step = window.get("step", 1)
         seconds["windows"] = waiting.set_lookback(user, window.get("lookback", 24) + step, step)
-        user.go("Train")
+        user.go("Train")  # Train is pressed at once, so its time includes compiling.
         seconds["train"] = waiting.until(user, user.button("Train").click, waiting.ENDED)
         user.settle()
         seconds["results"] = timed(lambda: (user.go("Results"), user.sees("MASE")))

@@ -133,18 +133,21 @@ def exploring(browser: Any) -> None:
         app.close()
 
 
+def _finished(count: int) -> bool:
+    return sum(run.state == "finished" for run in Store().runs()) == count
+
+
 def memory(browser: Any) -> None:
     """Each round is 5 short runs on Jena and 50 reruns with a new lookback."""
     header("after", "server, MB", "worker, MB")
     with fresh_home() as home, serving(home) as server:
         app, process = App(browser, server.url), psutil.Process(server.process.pid)
         for done in range(0, 20, 5):
-            app.open(f"train?setup={api.describe('jena', epochs=2).token()}")
+            app.open(f"train?setup={api.describe('jena', epochs=2, split=(90, 5, 5)).token()}")
             for seed in range(done, done + 5):
                 app.fill("Seed", seed + 1)
                 app.button("Train").click()
-                app.button("Stop").wait_for()
-                app.runs_end()
+                wait_for(partial(_finished, seed + 1))
             app.go("Windows")
             for rerun in range(10 * done, 10 * done + 50):
                 set_lookback(app, 300 + 6 * rerun, 6)
