@@ -22,13 +22,15 @@ JENA_WINDOW = {"target": "T (degC)", "lookback": 720, "step": 6, "delay": 144}
 Seconds = dict[str, float]
 
 
-def inputs(folder: Path) -> dict[str, tuple[Path, dict[str, Any]]]:
+def inputs(folder: Path, only: list[str]) -> dict[str, tuple[Path, dict[str, Any]]]:
     rng, months = np.random.default_rng(0), np.arange(144)
     small = 100 + months + 20 * np.sin(months * np.pi / 6) + rng.normal(0, 3, 144)
     times = pd.date_range("2010-01-01", periods=144, freq="MS", name="month")
     pd.DataFrame({"sales": small}, times).to_csv(folder / "small.csv")
     files = {"144 rows": (folder / "small.csv", {})}
     for label, copies in (("Jena", 1), ("10 x Jena", 10)):
+        if only and label not in only:
+            continue
         table = pd.concat([api.load("jena").values] * copies, ignore_index=True)
         table.insert(0, "time", pd.date_range("1940-01-01", periods=len(table), freq="10min"))
         table.to_parquet(folder / f"{copies}.parquet")
@@ -112,7 +114,7 @@ def main(only: list[str]) -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         with fresh_home():
-            files = inputs(Path(folder))
+            files = inputs(Path(folder), only)
         header("input", "interface", *features)
         for label, (file, window) in files.items():
             for interface in (app, command_line, python) if label in only or not only else ():

@@ -1,9 +1,11 @@
 """What lives as long as the server does: the dispatcher, and in a class the workspace cookie."""
 
 import asyncio
+import ctypes
 import gc
 import os
 import pkgutil
+import platform
 import secrets
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -21,6 +23,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from forecasting.errors import InputError
 
 NAVIGATION = Path(__file__).with_name("navigation.py")
+M_ARENA_MAX = -8
 PREPARING = "preparing"
 COOKIE = "lookback_workspace"
 COOKIE_SECONDS = 180 * 86_400
@@ -28,6 +31,9 @@ COOKIE_SECONDS = 180 * 86_400
 
 @asynccontextmanager
 async def lifespan(app: Any) -> AsyncIterator[None]:
+    if platform.libc_ver()[0] == "glibc":
+        # Each rerun is a new thread, and with a heap for each the freed arrays are never reused.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     # The imports and the first series load while the browser is still fetching its scripts.
     threading.Thread(target=_prepare, daemon=True, name=PREPARING).start()
     yield
