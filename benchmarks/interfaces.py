@@ -13,6 +13,7 @@ import pandas as pd
 from benchmarks import waiting
 from benchmarks.reporting import fresh_home, header, row, timed
 from forecasting import api
+from forecasting.data import cache
 from forecasting.evaluation.scores import baseline_table
 from forecasting.runs.loading import baselines_for
 from forecasting.runs.workers import local_workers
@@ -58,6 +59,7 @@ def command_line(home: Path, file: Path, window: dict[str, Any]) -> Seconds:
 
 
 def python(home: Path, file: Path, window: dict[str, Any]) -> Seconds:
+    cache.cached.cache_clear()  # Making the app's link has read the file in this process.
     local_workers().devices()
     steps: dict[str, Callable[[], Any]] = {
         "read": lambda: api.load(file),
