@@ -7,7 +7,7 @@ import streamlit as st
 from forecasting.data.catalogue import CATALOGUE
 from forecasting.ui import state
 from forecasting.ui.charts.series import series_chart
-from forecasting.ui.panels import data, patterns
+from forecasting.ui.panels import data, patterns, reading
 from forecasting.ui.panels.window import target_control
 from forecasting.ui.panels.zoom import zoomable
 from forecasting.ui.text import plain
@@ -29,7 +29,7 @@ if series := data.series_or_remedy():
     st.caption(plain(f"{series.rows:,} rows{every}. {entry.description if entry else ''}"))
 
     with st.container(horizontal=True):
-        data.series_choice(series)
+        reading.series_choice(series)
         target_control(series, window)
         others = st.multiselect(
             "Also plot",
@@ -49,7 +49,7 @@ if series := data.series_or_remedy():
     )
 
     st.header("How it was read")
-    data.report(series)
+    reading.report(series)
 
     patterns.profiles(series, window.target)
     patterns.autocorrelation(series, layout)

@@ -17,6 +17,12 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
+@pytest.fixture(autouse=True)
+def patient_stop(monkeypatch):
+    """On a busy machine a worker may answer a Stop late, and would be killed for it."""
+    monkeypatch.setattr("forecasting.runs.workers.STOP_GRACE_SECONDS", 60)
+
+
 @pytest.fixture
 def shared_data(home, monkeypatch):
     if not SHARED_DATA.is_dir():

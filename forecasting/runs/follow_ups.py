@@ -2,6 +2,7 @@
 
 from forecasting.errors import InputError
 from forecasting.experiment.jobs import Weights
+from forecasting.experiment.models import BoostedTrees
 from forecasting.experiment.options import with_options
 from forecasting.runs.loading import baselines_for
 from forecasting.runs.records import Continuation, Plan, Refit
@@ -62,6 +63,8 @@ def refit(run: Run) -> Plan:
     everything = with_options(run.experiment, split=(100, 0, 0), seeds=seeds)
     training = everything.training
     per_epoch = training.epoch_steps(len(baselines_for(everything).windows.origins["train"]))
+    if isinstance(everything.model, BoostedTrees):
+        per_epoch = everything.model.rounds
     epochs = max(training.epochs, -(-max(steps) // per_epoch))
     return Plan(
         experiment=with_options(everything, epochs=epochs),

@@ -92,7 +92,7 @@ def test_a_run_goes_on_through_a_reload_until_it_is_stopped(app):
     expect(app.box("Seed")).to_have_value("5")
     app.click("Stop")
     app.sees("Its best weights are kept")
-    app.sees("Predictions on the validation rows")
+    app.sees("Restart")
 
 
 def test_results_and_their_downloads(app):

@@ -35,7 +35,7 @@ def test_equally_good_forecasts_with_overlapping_errors_are_seldom_told_apart():
         return np.abs(np.convolve(rng.normal(size=2_000), np.ones(reach), "valid"))
 
     words = [judge(errors(), errors(), reach).word for _ in range(100)]
-    assert words.count("level") >= 88  # 95 by design; a plain bootstrap gives about 40
+    assert words.count("level") >= 88  # 95 by design
 
 
 def test_a_perfect_baseline_divides_nothing_by_zero():

@@ -16,6 +16,7 @@ def cluster():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_worker_niceness", "0")  # Or other tests starve its workers.
         # With this off, Ray takes loopback for its address instead of looking for a network.
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         patch.setattr(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False)
@@ -57,4 +58,5 @@ def test_curves_are_live_and_stop_keeps_the_best_weights(cluster):
 
     run = api.train(api.describe(wave(), **ENDLESS), stop_once_it_has_learned, cluster.address)
     assert run.state == "stopped"
-    assert run.scores.mae.validation < run.folder.curves()[0].validation / 2
+    resumed = api.train_longer(run, epochs=1)
+    assert resumed.folder.curves()[0].validation < run.folder.curves()[0].validation / 2

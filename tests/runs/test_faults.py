@@ -121,6 +121,18 @@ def test_a_full_disk_interrupts_the_run_and_spoils_nothing(small_disk, dispatche
     assert ended(submit(QUICK)).state == "finished"
 
 
+def test_a_worker_that_ignores_stop_is_killed_and_the_weights_stay(dispatcher, monkeypatch):
+    monkeypatch.setattr("forecasting.runs.workers.STOP_GRACE_SECONDS", 0.2)
+    run = submit(ENDLESS)
+    wait_for(lambda: has_learned(run))
+    frozen = max(workers_of(psutil.Process()), key=lambda worker: worker.cpu_percent(0.3))
+    frozen.suspend()
+    Store().stop(run.id)
+    run = ended(run)
+    assert (run.state, frozen.is_running()) == ("stopped", False)
+    assert run.folder.weights()[0]["output.kernel"].any()
+
+
 def test_a_double_click_starts_one_run():
     assert submit(QUICK).id == submit(QUICK).id != submit(QUICK | {"seed": 1}).id
 
