@@ -20,7 +20,7 @@ st.title("Windows")
 st.markdown(f"**{plain(wording.task(series, experiment.window))}**")
 baselines = baselines_for(experiment)
 windows = baselines.windows
-panel.moving_window(windows)
+panel.moving_window(experiment)
 
 st.header("The training tensor")
 picture = staircase(windows)

@@ -13,7 +13,7 @@ from forecasting.runs.loading import data_hash, restore, series_for
 from forecasting.runs.run import Run
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=1)
 def forecaster_of(run: Run) -> Forecaster:
     """The run's forecaster over the very data that it was trained on."""
     forecaster = restore(run.experiment, run.setup.fitted, series_for(run.experiment))
@@ -24,7 +24,7 @@ def forecaster_of(run: Run) -> Forecaster:
     return forecaster
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=1)
 def predictions(run: Run, split: HeldOut) -> Predictions:
     if run.scores is None:
         raise InputError(f"Run {run.id} has no scored windows.")

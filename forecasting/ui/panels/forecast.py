@@ -84,7 +84,7 @@ def options(run: Run) -> tuple[str | None, int]:
     return st.session_state["newer file"][1] if file else None, level
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def _forecast(run: Run, data: str | None, level: int) -> Forecast:
     return forecast(run, services().workers, data, level)
 

@@ -118,6 +118,6 @@ def predictions_over_actual(run: Run, split: HeldOut = "validation") -> None:
         f"predictions {split}",
         held_out.windows.series,
         whole,
-        lambda visible: predictions_chart(held_out, step, visible, shown),
+        lambda visible: predictions_chart(predictions(run, split), step, visible, shown),
         whole[: max(FIRST_VIEW_ROWS, FIRST_VIEW_REACHES * layout.reach)],
     )

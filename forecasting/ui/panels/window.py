@@ -10,8 +10,10 @@ from streamlit.delta_generator import DeltaGenerator
 from forecasting.data.series import Series
 from forecasting.evaluation import wording
 from forecasting.evaluation.baselines import Baselines
+from forecasting.experiment.experiment import Experiment
 from forecasting.experiment.fields import fields
 from forecasting.experiment.window import MAX_HORIZON, MAX_ROWS_BACK, Window
+from forecasting.runs.loading import baselines_for
 from forecasting.ui import state
 from forecasting.ui.charts import base
 from forecasting.ui.charts.windows import window_chart
@@ -129,7 +131,9 @@ def _split(series: Series, window: Window) -> None:
 
 
 @st.fragment
-def moving_window(windows: Windows) -> None:
+def moving_window(experiment: Experiment) -> None:
+    # A session keeps a fragment's arguments, so it gets the small description and not the arrays.
+    windows = baselines_for(experiment).windows
     count = sum(map(len, windows.origins.values()))
     chart = st.container()
     number = 1
