@@ -38,14 +38,20 @@ def figure(traces: list[Trace], height: int = 360, **layout: Any) -> go.Figure:
         axis = layout[name] = {"tickfont": {"size": FONT_SIZE - 1}, **layout.get(name, {})}
         if isinstance(axis.get("title"), str):
             axis["title"] = {"text": chart_text(axis["title"]), **font}
+    layout["margin"] = _margins(len(traces), layout) | layout.get("margin", {})
     defaults = {
         "height": height,
-        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", **font},
         "hoverlabel": {"namelength": -1, **font},
         **font,
     }
     return go.Figure({"data": traces, "layout": defaults | layout}, _validate=False)
+
+
+def _margins(traces: int, layout: dict[str, Any]) -> dict[str, int]:
+    """Room for the usual labels. Plotly widens a margin that is too small, by drawing twice."""
+    top = 50 if layout.get("showlegend", traces > 1) else 30
+    return {"l": 88, "r": 28, "t": top, "b": 80 if "title" in layout["xaxis"] else 60}
 
 
 def show(chart: go.Figure, key: str, **more: Any) -> None:

@@ -56,7 +56,7 @@ def curves_chart(runs: list[Curves], setup: Setup, height: int = 400) -> go.Figu
             free = max(axis.share(level), free)  # Labels of close lines move apart.
             place = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "middle"}
             notes.append(base.note(1, free, label, base.COLOURS[name], **place))
-            free += LABEL_PIXELS / (height - 100)
+            free += LABEL_PIXELS / (height - 125)
     first = next((run for run in runs if run.points and run.start), None)
     if first and (start := first.points[0].validation):
         look = {"showarrow": True, "ax": 25, "ay": -26, "xanchor": "left"}
@@ -66,7 +66,7 @@ def curves_chart(runs: list[Curves], setup: Setup, height: int = 400) -> go.Figu
         height,
         annotations=notes,
         showlegend=True,
-        margin={"l": 10, "r": 125 if setup.seasonal_is_naive else 75, "t": 30, "b": 10},
+        margin={"r": 125 if setup.seasonal_is_naive else 75},
         xaxis={"title": "epoch", "range": [-0.01 * end, 1.01 * end], "zeroline": False},
         **axes,
     )

@@ -68,7 +68,8 @@ def profile_chart(profile: pd.DataFrame, grouping: str, axis_title: str) -> go.F
         base.band(x, profile["low"].to_numpy(), profile["high"].to_numpy(), "middle half", ink),
         base.line(x, profile["mean"].to_numpy(), "mean", ink, 2.5),
     ]
-    xaxis = {"title": "hour of the day" if grouping == "hour" else grouping}
+    xaxis: dict[str, Any] = {"title": "hour of the day" if grouping == "hour" else grouping}
+    xaxis |= {"tickangle": 0, "nticks": 7}
     return base.figure(traces, 260, showlegend=False, xaxis=xaxis, yaxis={"title": axis_title})
 
 

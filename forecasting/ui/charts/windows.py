@@ -115,6 +115,8 @@ def staircase_chart(windows: Windows, picture: Staircase, height: int = 400) -> 
         height,
         shapes=shapes,
         annotations=notes,
+        showlegend=False,
+        margin={"r": 112},  # for the colour bar
         xaxis=plain | {"title": "rows before the origin", "domain": [0, 0.98 - targets_share]},
         xaxis2=plain
         | {
