@@ -38,7 +38,9 @@ def load(source: str, reading: Reading = _AS_GUESSED) -> Series:
             return replace(read(data, reading), key=key, name=source_name(source))
         data = unpack(data, None).content
         check_content(source, data)
-        return replace(_as_entry(read(data, reading, entry.dates), entry), key=key)
+        # Our own files have commas, and importing the detector would hold up the first page.
+        known = reading if entry.download else reading.changed(separator=reading.separator or ",")
+        return replace(_as_entry(read(data, known, entry.dates), entry), key=key)
 
     series, name = cached(key, read_source), source_name(source)
     return series if series.name == name else replace(series, name=name)

@@ -7,7 +7,7 @@ import streamlit as st
 from forecasting.errors import InputError
 from forecasting.runs.classroom import Member
 from forecasting.runs.store import Store
-from forecasting.ui.server import COOKIE
+from forecasting.ui.headers import COOKIE
 from forecasting.ui.services import services
 from forecasting.ui.text import show_problem
 
