@@ -50,9 +50,22 @@ def split_clock(text: pa.Array, sample: list[str]) -> tuple[pa.Array, pa.Array]:
     for pattern, replacement in _RESPELLINGS:
         if any(re.search(pattern, cell) for cell in sample):
             text = pc.replace_substring_regex(text, pattern, replacement)
-    parts = pc.extract_regex(text, WITH_CLOCK)
-    before, clock, after = parts.flatten()
+    if _spelled_alike(text) and (match := re.match(WITH_CLOCK, text[0].as_py())):
+        spans = map(match.span, ("before", "clock", "after"))
+        raw = text.view(pa.binary())
+        before, clock, after = (pc.binary_slice(raw, *span).view(pa.string()) for span in spans)
+    else:
+        before, clock, after = pc.extract_regex(text, WITH_CLOCK).flatten()
     return pc.coalesce(pc.binary_join_element_wise(before, after, " "), text), clock.fill_null("")
+
+
+def _spelled_alike(text: pa.Array) -> bool:
+    """Whether the cells differ only in their digits, so that one match gives all their parts."""
+    first = text[0].as_py() if len(text) else None
+    if not first or not first.isascii() or text.null_count:
+        return False
+    shape = re.sub(r"\d", r"\\d", re.escape(first))
+    return bool(pc.all(pc.match_substring_regex(text, f"^{shape}$")).as_py())
 
 
 def read_clock(cell: str) -> tuple[float, float]:

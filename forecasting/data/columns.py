@@ -1,12 +1,14 @@
 """Sorts a table's columns into measurements, labels, and what is neither."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from forecasting.data.cells import Kind, mostly
 from forecasting.data.choices import NeedsChoice
+from forecasting.data.cores import each
 from forecasting.data.layout import no_numbers
 from forecasting.data.numbers import Numbers, read_numbers
 from forecasting.data.table import Report, Table, factorised
@@ -44,11 +46,11 @@ def read_columns(table: Table, timed: bool, decimal: str | None, report: Report)
     numbers: dict[str, Numbers] = {}
     labels: dict[str, pd.Categorical] = {}
     left_out: dict[str, list[str]] = {}
-    for name in table.names:
-        sample = table.take(slice(opening(len(table)))).sample(name)[:20]
-        if mostly(Kind.DATE, sample) or mostly(Kind.CLOCK, sample):
+    read = each(partial(_numbers_unless_times, table), table.names, len(table))
+    for name, found in zip(table.names, read, strict=True):
+        if found is None:
             left_out.setdefault("other times", []).append(name)
-        elif _is_numeric(found := read_numbers(table.column(name))):
+        elif _is_numeric(found):
             numbers[name] = found
         elif found.unread is None or not found.unread.any():
             left_out.setdefault("empty", []).extend({name} - table.unnamed)
@@ -71,6 +73,12 @@ def read_columns(table: Table, timed: bool, decimal: str | None, report: Report)
     return Columns(
         values, labels, {name: unit for name, unit in units.items() if unit}, _target(numbers)
     )
+
+
+def _numbers_unless_times(table: Table, name: str) -> Numbers | None:
+    sample = table.take(slice(opening(len(table)))).sample(name)[:20]
+    is_time = mostly(Kind.DATE, sample) or mostly(Kind.CLOCK, sample)
+    return None if is_time else read_numbers(table.column(name))
 
 
 def _is_numeric(found: Numbers) -> bool:

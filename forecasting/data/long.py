@@ -69,8 +69,8 @@ def one_series(
 def _id_columns(table: Table, clock: np.ndarray | None) -> list[str]:
     """The columns that tell series apart: by their names, or because they undo repeated times."""
     rows = len(table)
-    times = np.arange(rows) if clock is None else pd.factorize(clock)[0]
-    moments = times.max(initial=0) + 1
+    # A stable sort of times that are nearly in order is far quicker than hashing them.
+    moments = rows if clock is None else 1 + np.count_nonzero(np.diff(np.sort(clock, stable=True)))
     repeated = moments < (1 - _MANY_REPEATS) * rows
     worded = {name for name in table.names if mostly(Kind.TEXT, table.sample(name))}
     named = {name for name in table.names if names_series(name) or names_id(name)}
@@ -84,7 +84,7 @@ def _id_columns(table: Table, clock: np.ndarray | None) -> list[str]:
             found, values = factorised(_ids(table, name))
             if 2 <= len(values) <= rows / 2:
                 codes[name] = found.astype(np.int64)
-    if not repeated:
+    if clock is None or not repeated:
         # Sensors that report at their own moments never share a time.
         return [
             name
@@ -94,6 +94,7 @@ def _id_columns(table: Table, clock: np.ndarray | None) -> list[str]:
         ][:1]
 
     chosen: list[str] = []
+    times = pd.factorize(clock)[0]
     groups = np.zeros(rows, np.int64)
     told_apart = moments
     while codes and told_apart < 0.99 * rows:

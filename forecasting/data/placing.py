@@ -70,10 +70,13 @@ def mostly_repeats(positions: np.ndarray) -> bool:
 
 def merged(values: np.ndarray, positions: np.ndarray, rows: int, rule: str) -> np.ndarray:
     """A column [rows] from the observed `values` [n] at rising `positions` [n]."""
+    column = np.full(rows, np.nan)
+    if (positions[1:] != positions[:-1]).all():
+        column[positions] = values
+        return column
     observed = ~np.isnan(values)
     if not observed.all():
         values, positions = values[observed], positions[observed]
-    column = np.full(rows, np.nan)
     if rule == "last":
         last = np.diff(positions, append=rows) > 0
         column[positions[last]] = values[last]

@@ -7,6 +7,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from forecasting.data.cores import LONG, each
+
 # Spreadsheets set to other separators start a new cell at a semicolon or a tab, quoted or not.
 _FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -20,8 +22,15 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     header.to_csv(content, index=False, lineterminator="\r\n")
     # Arrow writes the rows some ten times faster than pandas.
     rows = pa.table({str(k): _cells(column) for k, (_, column) in enumerate(frame.items())})
-    csv.write_csv(rows, content, csv.WriteOptions(include_header=False, eol="\r\n"))
+    pieces = [rows.slice(first, LONG) for first in range(0, len(rows), LONG)]
+    content.writelines(each(_lines, pieces, len(rows)))
     return content.getvalue()
+
+
+def _lines(rows: pa.Table) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    csv.write_csv(rows, sink, csv.WriteOptions(include_header=False, eol="\r\n"))
+    return sink.getvalue()
 
 
 def _cells(column: pd.Series) -> pa.Array:

@@ -18,7 +18,9 @@ def without_sentinels(values: dict[str, np.ndarray], report: Report) -> dict[str
     """The columns [rows], in time order, with NaN for each code that lies far outside the rest."""
     cleaned, found, count = dict(values), {}, 0
     for name, column in values.items():
-        suspect = np.isin(column, _CODES) | (np.abs(column) >= _FILL_VALUE)
+        suspect = (column <= -min(_NEGATIVE)) | (column >= min(_POSITIVE))
+        extreme = column[suspect]
+        suspect[suspect] = np.isin(extreme, _CODES) | (np.abs(extreme) >= _FILL_VALUE)
         if not suspect.any():
             continue
         ordinary = np.flatnonzero(~suspect & ~np.isnan(column))
