@@ -22,6 +22,7 @@ _NO_SEPARATOR = "\x1f"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "none": _NO_SEPARATOR}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _OPENING_CHARACTERS = 2**19
+_ONE_CELL = re.compile(r'^"((?:[^"\r\n]|"")*+)"(?=\r?$)', re.MULTILINE)
 _MARKUP = re.compile(r'\s*(<(!doctype|\?xml|html|table)|[\[{]\s*([\[{"]|$))', re.IGNORECASE)
 
 
@@ -35,6 +36,10 @@ def text_columns(content: bytes, reading: Reading, report: Report) -> list[pa.Ar
         raise InputError(
             "The file is a web page, XML or JSON, not a table. Save it as CSV, Excel or Parquet."
         )
+    if _in_one_cell(lines):
+        text = _ONE_CELL.sub(lambda line: line[1].replace('""', '"'), text)
+        lines = _opening_lines(text)
+        report.notes.append("Whole lines were in quotes, which are now taken off.")
     chosen = reading.separator or _separator(lines)
     separator = _NAMED.get(chosen, chosen)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
@@ -57,6 +62,13 @@ def text_columns(content: bytes, reading: Reading, report: Report) -> list[pa.Ar
 def _opening_lines(text: str) -> list[str]:
     lines = islice(io.StringIO(text[:_OPENING_CHARACTERS], newline=""), 400)
     return [line.rstrip("\r\n") for line in lines if line.strip()]
+
+
+def _in_one_cell(lines: list[str]) -> bool:
+    """Whether a spreadsheet opened the file in a single column, and saved it that way."""
+    cells = [match[1] for match in map(_ONE_CELL.match, lines) if match]
+    rows = [cell for cell in cells if re.search("[,;\t|]", cell) and kind_of(cell) is Kind.TEXT]
+    return 2 * len(rows) > len(lines) or any(re.search('""[,;]|[,;]""', row) for row in rows)
 
 
 def _with_tabs(text: str, lines: list[str]) -> str:
@@ -99,9 +111,7 @@ def _separator(lines: list[str]) -> str:
     from clevercsv import Detector
 
     # Titles and notes follow no dialect, and they rarely end in a cell as data do.
-    body = [line for line in lines if re.search(r"\d", line) and line[0] != "#"][-30:] or lines[
-        -30:
-    ]
+    body = ([line for line in lines if re.search(r"\d", line) and line[0] != "#"] or lines)[-30:]
     sample = "\n".join(line[:600] for line in [lines[0], *body])
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     separator = dialect.delimiter if dialect else ""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from forecasting.data.step import DAY, HOUR, MONTH, SECOND, TimeStep
+from forecasting.data.step import DAY, HALF_MONTH, HOUR, MONTH, SECOND, TimeStep, day_in
 
 _ROUND_LENGTHS = np.array(
     [count * 10**power for power in range(6) for count in (1, 2, 5)]
@@ -28,7 +28,7 @@ def find_spacing(clock: np.ndarray) -> Spacing:
     """For sorted times [n] in microseconds, at least two of them different."""
     times = clock[np.diff(clock, prepend=clock[0] - 1) > 0]
     gaps = np.diff(times)
-    spacing = _monthly(clock, times, gaps)
+    spacing = _monthly(clock, times, gaps) or _half_monthly(clock, times, gaps)
     if spacing is None:
         spacing = _fixed(clock, times, _length(times, gaps))
         spacing = _trading(spacing) or spacing
@@ -40,13 +40,39 @@ def _commonest(values: np.ndarray) -> tuple[int, float]:
     return int(distinct[counts.argmax()]), counts.max() / len(values)
 
 
+def _places_in_month(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each time's day [times], counted from the month's start and from its end, both from 1."""
+    days = times.astype("M8[us]").astype("M8[D]")
+    months = days.astype("M8[M]")
+    return (days - months).astype(int) + 1, ((months + 1).astype("M8[D]") - days).astype(int)
+
+
+def _half_monthly(clock: np.ndarray, times: np.ndarray, gaps: np.ndarray) -> Spacing | None:
+    """Two days in each month, as for wages. Some may be moved off a weekend."""
+    if len(times) < 6 or not 12 * DAY <= np.median(gaps) <= 18 * DAY:
+        return None
+    day, to_end = _places_in_month(times)
+    counts = np.bincount(np.where(to_end == 1, 31, day), minlength=32)
+    if counts[30] > counts[31]:  # The 30th, which in short months is the last day.
+        counts[30:] = counts[30:].sum(), 0
+    first, second = sorted(np.argsort(-counts, stable=True)[:2].tolist())
+    if counts[first] + counts[second] < 0.6 * len(times) or not 13 <= second - first <= 17:
+        return None
+    ends = times[[0, -1]].astype("M8[us]").astype("M8[M]")
+    months = np.arange(ends[0] - 1, ends[1] + 2)
+    grid = day_in(months[:, None], np.array([first, second])).ravel().astype(np.int64) * DAY
+    slots = np.searchsorted((grid[1:] + grid[:-1]) // 2, clock)
+    if len(np.unique(slots)) < 0.98 * len(times) or np.mean(gaps == 14 * DAY) > 0.9:
+        return None
+    step = TimeStep(HALF_MONTH, day_of_month=first, second_day=second)
+    return Spacing(step, int(grid[slots[0]]) + _commonest(times % DAY)[0], slots - slots[0])
+
+
 def _monthly(clock: np.ndarray, times: np.ndarray, gaps: np.ndarray) -> Spacing | None:
     typical = np.quantile(gaps, 0.3, method="lower")
     if typical < 25 * DAY:
         return None
-    days = times.astype("M8[us]").astype("M8[D]")
-    day = (days - days.astype("M8[M]")).astype(int) + 1
-    to_end = ((days.astype("M8[M]") + 1).astype("M8[D]") - days).astype(int)
+    day, to_end = _places_in_month(times)
     usual_day, share = _commonest(day)
     if len(gaps) > 1 and _commonest(gaps)[1] > 0.9 and share < 0.6 and np.mean(to_end == 1) < 0.6:
         return None  # every 28 or 30 days, drifting through the months
@@ -62,8 +88,7 @@ def _monthly(clock: np.ndarray, times: np.ndarray, gaps: np.ndarray) -> Spacing 
     phase, _ = _commonest(centred % months)
     slots = (centred - phase + months // 2) // months
     month = np.datetime64(int(slots[0] * months + phase), "M")
-    first = min(month.astype("M8[D]") + usual_day - 1, (month + 1).astype("M8[D]") - 1)
-    start = int(first.astype(np.int64)) * DAY + _commonest(times % DAY)[0]
+    start = int(day_in(month, usual_day).astype(np.int64)) * DAY + _commonest(times % DAY)[0]
     return Spacing(TimeStep.of_months(months, usual_day), start, slots - slots[0])
 
 

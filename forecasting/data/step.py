@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ YEAR_DAYS = 365.2425
 MONTH = round(YEAR_DAYS / 12 * DAY)
 WORKING_DAYS_A_YEAR = 252
 
+HALF_MONTH = "P0.5M"
+
 _ISO = re.compile(r"P(?:(\d{1,6})([YMWD])|T(\d{1,9}(?:\.\d{1,6})?)([HMS]))")
 _FIXED = {"W": 7 * DAY, "D": DAY, "H": HOUR, "M": 60 * SECOND, "S": SECOND}
 
@@ -26,6 +29,7 @@ class TimeStep:
     weekdays: tuple[int, ...] = (0, 1, 2, 3, 4)  # with trading days: which ones, Monday is 0
     hours: tuple[int, ...] = ()  # with trading days, if finer: each row's microseconds into a day
     day_of_month: int = 1  # for steps of months; 31 is the month's end
+    second_day: int = 0  # for half months: the later of the two days
 
     @classmethod
     def parse(cls, text: str) -> "TimeStep":
@@ -50,27 +54,22 @@ class TimeStep:
 
     @property
     def months(self) -> int:
-        """Calendar months in a step; 0 for steps of a fixed length."""
-        if "T" in self.iso or self.iso[-1] not in "YM":
+        """Calendar months in a step; 0 for half months and for steps of a fixed length."""
+        if "T" in self.iso or self.iso[-1] not in "YM" or self.iso == HALF_MONTH:
             return 0
         return int(self.iso[1:-1]) * (12 if self.iso[-1] == "Y" else 1)
 
     @property
     def length(self) -> int:
         """The nominal length of a row in microseconds."""
-        return self.months * MONTH or round(
-            float(self.iso[:-1].lstrip("PT")) * _FIXED[self.iso[-1]]
-        )
-
-    @property
-    def seconds(self) -> float:
-        """The length of a row: the mean for months, and leaving closed days and hours out."""
-        return self.length / SECOND
+        if self.months or self.second_day:
+            return self.months * MONTH or MONTH // 2
+        return round(float(self.iso[:-1].lstrip("PT")) * _FIXED[self.iso[-1]])
 
     def seasons(self) -> dict[str, int]:
         """Rows per "day", "week" and "year", shortest first; only those of at least 2 rows."""
-        if self.months:
-            rows = {"year": 12 / self.months}
+        if self.months or self.second_day:
+            rows = {"year": 12 / (self.months or 0.5)}
         elif self.trading_days:
             day, week = len(self.hours) or 1, len(self.weekdays)
             year = WORKING_DAYS_A_YEAR if week == 5 else 52 * week
@@ -82,9 +81,9 @@ class TimeStep:
 
     def duration(self, rows: int) -> str:
         """That many rows in words, such as "24 h", "5 days" or "12 months"."""
-        if self.months:
-            months = rows * self.months
-            if self.months % 12 == 0 or (months > 24 and months % 12 == 0):
+        if self.months or self.second_day:
+            months = rows * (self.months or 0.5)
+            if self.iso[-1] == "Y" or (months > 24 and months % 12 == 0):
                 return _counted(months / 12, "year")
             return _counted(months, "month")
         if self.trading_days and rows >= len(self.hours):
@@ -105,10 +104,12 @@ class TimeStep:
         start = time.to_datetime64().astype("M8[us]")
         day = start.astype("M8[D]")
         if self.months:
-            month = start.astype("M8[M]") + steps * self.months
-            last_day = (month + 1).astype("M8[D]") - 1
-            days = np.minimum(month.astype("M8[D]") + (self.day_of_month - 1), last_day)
-            return pd.DatetimeIndex(days + (start - day))
+            months = start.astype("M8[M]") + steps * self.months
+            return pd.DatetimeIndex(day_in(months, self.day_of_month) + (start - day))
+        if self.second_day:
+            later, half = np.divmod(steps + (time.day > self.day_of_month), 2)
+            wanted = np.where(half, self.second_day, self.day_of_month)
+            return pd.DatetimeIndex(day_in(start.astype("M8[M]") + later, wanted) + (start - day))
         if self.trading_days:
             clock = int((start - day).astype(np.int64))
             hours = np.array(self.hours or [clock])
@@ -117,6 +118,11 @@ class TimeStep:
             days = np.busday_offset(day, later, roll="backward", weekmask=mask)
             return pd.DatetimeIndex(days + hours[slot].astype("m8[us]"))
         return pd.DatetimeIndex(start + (steps * self.length).astype("m8[us]"))
+
+
+def day_in(months: Any, day: Any) -> Any:
+    """That day of each month, or the last day of one that is shorter."""
+    return np.minimum(months.astype("M8[D]") + (day - 1), (months + 1).astype("M8[D]") - 1)
 
 
 def _counted(count: float, noun: str) -> str:

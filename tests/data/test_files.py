@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forecasting.data import limits, unpacking
+from forecasting.data import cores, limits, unpacking
 from forecasting.data.reader import read
 from forecasting.data.safe_csv import csv_bytes
 from forecasting.errors import InputError
@@ -188,3 +188,23 @@ def test_downloads_hold_no_formula():
         split = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
         cells = [cell.strip() for row in split for cell in row]
         assert not [cell for cell in cells if cell[:1] in tuple("=+@") or cell.startswith("-A")]
+
+
+@pytest.mark.parametrize("inner", [csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC, csv.QUOTE_ALL])
+@pytest.mark.parametrize("outer", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_a_file_that_a_spreadsheet_saved_in_one_column_reads_as_before(opened, inner, outer):
+    clean, saved = FRAME.to_csv(quoting=inner), io.StringIO()
+    csv.writer(saved, delimiter=";", quoting=outer).writerows([x] for x in clean.splitlines())
+    series = opened(saved.getvalue())
+    pd.testing.assert_frame_equal(series.values, FRAME.reset_index(drop=True))
+    assert list(series.times) == list(FRAME.index)
+
+
+def test_a_lone_column_of_quoted_numbers_stays_one_column(opened):
+    assert opened('"y"\n"1,234.5"\n"2,345.25"\n').values["y"].tolist() == [1234.5, 2345.25]
+
+
+def test_long_columns_come_back_whole_and_in_order():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3 * cores.LONG + 7, 6)))
+    frame = frame.round(4).add_prefix("c")
+    pd.testing.assert_frame_equal(read(csv_bytes(frame), Reading()).values, frame)

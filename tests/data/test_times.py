@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from forecasting.data.choices import NeedsChoice
+from forecasting.data.clocks import split_clock
 from forecasting.data.series import TimeStep
 from forecasting.errors import InputError
 
@@ -197,3 +199,35 @@ def test_a_date_range_includes_its_last_day(opened):
 )
 def test_seasons_and_durations(iso, seasons, rows, words):
     assert (TimeStep(iso).seasons(), TimeStep(iso).duration(rows)) == (seasons, words)
+
+
+@pytest.mark.parametrize("days", [(1, 15), (1, 16), (5, 20), (15, 30), (15, 31)])
+@pytest.mark.parametrize("skipped", [0, 1])
+def test_two_days_in_each_month_are_a_step_of_their_own(opened, days, skipped):
+    months = pd.date_range("2023-01-01", periods=30, freq="MS")
+    times = [m.replace(day=min(day, m.days_in_month)) for m in months for day in days][skipped:]
+    known = times[:20] + times[21:50]
+    series = opened(file_of([f"{time:%Y-%m-%d}" for time in known]))
+    assert (series.step.iso, series.step.seasons()) == ("P0.5M", {"year": 24})
+    assert list(series.times_through(len(times))) == times
+    assert np.flatnonzero(series.values["y"].isna()).tolist() == [20]
+
+
+def test_pay_days_that_avoid_weekends_are_half_months_and_fortnights_are_not(opened):
+    due = pd.date_range("2023-01-15", periods=48, freq="SME")
+    paid = [pd.offsets.BDay().rollback(time) for time in due]
+    assert list(opened(file_of(paid)).times) == list(due)
+    monthly = opened(file_of(paid), resample="P1M", aggregate="sum")
+    assert monthly.values["y"][:2].tolist() == [0 + 1, 4 + 9]
+    for rows in range(4, 40):
+        assert opened(file_of(pd.date_range("2023-01-01", periods=rows, freq="14D"))).step.iso == (
+            "P14D"
+        )
+
+
+@pytest.mark.parametrize("form", [*SPELLINGS["5h"], "%Y-%m-%dT%H:%M:%S+01:00", "%Y-%m-%d"])
+def test_cells_of_one_spelling_are_split_as_they_would_be_among_others(form):
+    cells = [time.strftime(form) for time in pd.date_range("2020-10-10 01:00", periods=9, freq="h")]
+    alike = split_clock(pa.array(cells), cells)
+    mixed = split_clock(pa.array([*cells, "Total"]), cells)
+    assert [part.to_pylist() for part in alike] == [part[:-1].to_pylist() for part in mixed]
