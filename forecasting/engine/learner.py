@@ -11,7 +11,7 @@ from forecasting.engine import plan, programs, weights
 from forecasting.engine.backend import backend
 from forecasting.engine.batches import Feeder
 from forecasting.engine.cells import Tensor
-from forecasting.experiment.jobs import Integers, Table, Train, Weights
+from forecasting.experiment.jobs import Integers, Table, Train, Weights, gives_zero
 from forecasting.experiment.network import Network
 
 SECONDS_PER_CALL = 0.2  # the longest that a Stop waits, unless a single step is longer
@@ -58,7 +58,7 @@ class NetworkLearner:
             network, np.random.default_rng([training.seed, 0]), training.start != "scratch"
         )
         vector = weights.flatten(network, start)
-        self.starts_at_zero = weights.gives_zero(start)
+        self.starts_at_zero = gives_zero(start)
         with backend.on_device(self.gpu):
             self.state = [backend.put(v) for v in (vector, 0 * vector, 0 * vector)]
 

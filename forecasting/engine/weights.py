@@ -30,11 +30,6 @@ def initial(network: Network, generator: np.random.Generator, zero_head: bool) -
     return weights
 
 
-def gives_zero(weights: Weights) -> bool:
-    """Whether the output is zero for every window, so that the network need not be run."""
-    return not (weights["output.kernel"].any() or weights["output.bias"].any())
-
-
 def flatten(network: Network, weights: Weights) -> np.ndarray:
     if {name: values.shape for name, values in weights.items()} != network.weights:
         raise InputError("These weights belong to another model or window. Train it afresh.")

@@ -72,10 +72,14 @@ class Forecaster:
             correction=self.correction,
         )
 
-    def table(self) -> Table:
+    def table(self, rows: slice = slice(None)) -> Table:
         # A bare network has to produce the level itself, so it must be able to see it.
         relative = self.correction.start is not None
-        return self.windows.table(relative, column_groups(self.windows, self.model))
+        return self.windows.table(relative, column_groups(self.windows, self.model), rows)
+
+    def table_up_to(self, origin: int) -> Table:
+        """Enough rows for one window, whose origin is the table's last row."""
+        return self.table(slice(max(0, origin + self.windows.layout.input_offsets[0]), origin + 1))
 
     def starts(self, origins: Integers) -> Floats:
         """[windows, horizon] the forecast of a model whose output is zero."""

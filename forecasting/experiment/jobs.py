@@ -17,6 +17,12 @@ Integers = NDArray[np.integer]
 Weights = dict[str, np.ndarray]
 
 
+def gives_zero(weights: Weights) -> bool:
+    """Whether the output is zero for every window, so that the model need not be run."""
+    names = ["trees"] if "trees" in weights else ["output.kernel", "output.bias"]
+    return all(name in weights and not weights[name].any() for name in names)
+
+
 @dataclass(frozen=True)
 class Table:
     """The scaled series, from which windows are gathered.

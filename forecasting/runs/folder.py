@@ -3,6 +3,7 @@
 import io
 import os
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
+from cachetools import LRUCache, cached
 from pydantic import BaseModel, ValidationError
 
 from forecasting.data.storage import replacing
@@ -19,6 +21,7 @@ from forecasting.experiment.jobs import Weights
 from forecasting.runs.records import CurvePoint, Result, Setup
 
 Record = TypeVar("Record", bound=BaseModel)
+PARSED_BYTES = 24_000_000
 
 
 class WriteFailed(InputError):
@@ -35,6 +38,13 @@ class DamagedRun(InputError):
             f"The file {path.name} of run {path.parent.name} is damaged or missing. "
             "Train again with the run's settings, or delete it."
         )
+
+
+@cached(LRUCache(PARSED_BYTES, lambda entry: entry[1]), lock=threading.Lock())
+def _parsed(path: Path, kind: type[Record], version: object) -> tuple[Record, int]:
+    """Every poll reads a run's setup, and with a long horizon that holds megabytes of weights."""
+    content = path.read_bytes()
+    return kind.model_validate_json(content), len(content)
 
 
 @dataclass(frozen=True)
@@ -60,7 +70,9 @@ class RunFolder:
 
     def read(self, name: str, kind: type[Record]) -> Record | None:
         try:
-            return kind.model_validate_json((self.path / name).read_bytes())
+            status = (self.path / name).stat()
+            version = status.st_ino, status.st_mtime_ns, status.st_size
+            return _parsed(self.path / name, kind, version)[0]
         except FileNotFoundError:
             return None
         except (OSError, ValidationError):

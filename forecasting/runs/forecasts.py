@@ -11,14 +11,17 @@ from forecasting.data.series import Series
 from forecasting.errors import InputError
 from forecasting.evaluation.forecaster import Forecaster
 from forecasting.evaluation.intervals import DEFAULT_LEVEL, LEVELS, Interval, windows_needed
-from forecasting.experiment.jobs import Floats, Integers, Weights
+from forecasting.experiment.jobs import Floats, Weights, gives_zero
 from forecasting.experiment.models import Baseline, BoostedTrees
 from forecasting.experiment.reading import Reading
-from forecasting.runs.loading import restore, series_for
-from forecasting.runs.predictions import forecaster_of
+from forecasting.runs.loading import series_for
+from forecasting.runs.predictions import forecaster_of, restored
 from forecasting.runs.run import Run
 from forecasting.runs.training import Trainer
 from forecasting.runs.workers import Workers, answer
+
+# A table of another size is compiled for anew, which takes as long as sending this many rows.
+WHOLE_TABLE_ROWS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +42,10 @@ def forecast(
         raise InputError(f"The level must be one of {', '.join(map(str, LEVELS))}, not {level}.")
     weights = trained_weights(run)
     series = _newer_series(run, data) if data else series_for(run.experiment)
-    forecaster = restore(run.experiment, run.setup.fitted, series)
+    forecaster = restored(run, series)
     origin = _last_origin(forecaster)
     origins = np.array([origin])
-    values = forecaster.forecast(origins, _outputs(run, weights, forecaster, origins, workers))[0]
+    values = forecaster.forecast(origins, _outputs(run, weights, forecaster, origin, workers))[0]
     calibrated = run.plan.refit or run.scores
     interval = calibrated.intervals.get(level) if calibrated else None
     half_widths = np.array(interval.half_widths) if interval else np.nan
@@ -71,15 +74,19 @@ def trained_weights(run: Run) -> list[Weights]:
 
 
 def _outputs(
-    run: Run, weights: list[Weights], forecaster: Forecaster, origins: Integers, workers: Workers
+    run: Run, weights: list[Weights], forecaster: Forecaster, origin: int, workers: Workers
 ) -> Floats:
-    """[windows, horizon] the mean output of the run's seeds."""
-    if not weights:
-        return np.zeros((len(origins), run.experiment.window.horizon))
+    """[1, horizon] the mean output of the run's seeds."""
+    if all(map(gives_zero, weights)):
+        return np.zeros((1, run.experiment.window.horizon))
     # Boosted trees are grown again, from the rows that they were trained on.
     own = forecaster_of(run) if isinstance(run.experiment.model, BoostedTrees) else forecaster
     trainer = Trainer(run.plan, own, workers, initial=run.folder.weights("initial"))
-    table = forecaster.table()
+    if forecaster.windows.series.rows > WHOLE_TABLE_ROWS:
+        table = forecaster.table_up_to(origin)
+        origins = np.array([len(table.values) - 1])
+    else:
+        table, origins = forecaster.table(), np.array([origin])
     jobs = [trainer.predict_job(k, member, table, origins) for k, member in enumerate(weights)]
     return np.mean([answer(workers, job).outputs for job in jobs], axis=0)
 
@@ -146,9 +153,10 @@ def _notes(
             "treated as missing."
         )
     if refit := run.plan.refit:
+        ended = "" if run.state == "finished" else "The refit ended before it had taken "
         notes.append(
-            f"Refitted on all rows for the {max(refit.steps):,} steps that validation kept in run "
-            f"{refit.run}. The interval reuses that run's validation errors."
+            f"{ended or 'Refitted on all rows for '}the {max(refit.steps):,} steps that validation "
+            f"kept in run {refit.run}. The interval reuses that run's validation errors."
         )
     if interval is None:
         calibrated = refit or run.scores

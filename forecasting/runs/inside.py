@@ -25,11 +25,12 @@ class Inside:
 def look_inside(run: Run, workers: Workers, origin: int, target: int = 0) -> Inside:
     """Of several seeds, the first is shown: the average of networks has no gates."""
     forecaster, network = forecaster_of(run), network_of(run.experiment)
+    table = forecaster.table_up_to(origin)
     job = jobs.Inspect(
         model=run.experiment.model,
         weights=trained_weights(run)[0],
-        table=forecaster.table(),
-        origin=origin,
+        table=table,
+        origin=len(table.values) - 1,
         horizon=run.experiment.window.horizon,
         target=target,
     )

@@ -9,7 +9,6 @@ from cachetools import LRUCache, cached
 from forecasting.data import sources
 from forecasting.data.series import Series
 from forecasting.evaluation.baselines import Baselines
-from forecasting.evaluation.forecaster import Fitted, Forecaster
 from forecasting.experiment.experiment import Experiment
 from forecasting.experiment.window import Window
 from forecasting.windows.windowed import Windows
@@ -44,9 +43,3 @@ def baselines_for(experiment: Experiment) -> Baselines:
 def data_hash(windows: Windows) -> str:
     """The SHA-256 of the target's values, which is the same however the file spells them."""
     return hashlib.sha256(np.nan_to_num(windows.observed, nan=np.inf).tobytes()).hexdigest()
-
-
-def restore(experiment: Experiment, fitted: Fitted, series: Series) -> Forecaster:
-    """A run's forecaster over any series with its columns. Nothing is fitted again."""
-    windows = Windows(series, experiment.window, experiment.reading.row_order, fitted.preparation)
-    return Forecaster(Baselines(windows, fitted.baselines), experiment.model, fitted.correction)

@@ -5,18 +5,29 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from forecasting.data.series import Series
 from forecasting.errors import InputError
+from forecasting.evaluation.baselines import Baselines
 from forecasting.evaluation.diagnosis import Predictions
 from forecasting.evaluation.forecaster import Forecaster
 from forecasting.evaluation.scores import HELD_OUT, HeldOut
-from forecasting.runs.loading import data_hash, restore, series_for
+from forecasting.runs.loading import data_hash, series_for
 from forecasting.runs.run import Run
+from forecasting.windows.windowed import Windows
+
+
+@lru_cache(maxsize=1)
+def restored(run: Run, series: Series) -> Forecaster:
+    """The run's forecaster over any series with its columns. Nothing is fitted again."""
+    experiment, fitted = run.experiment, run.setup.fitted
+    windows = Windows(series, experiment.window, experiment.reading.row_order, fitted.preparation)
+    return Forecaster(Baselines(windows, fitted.baselines), experiment.model, fitted.correction)
 
 
 @lru_cache(maxsize=1)
 def forecaster_of(run: Run) -> Forecaster:
     """The run's forecaster over the very data that it was trained on."""
-    forecaster = restore(run.experiment, run.setup.fitted, series_for(run.experiment))
+    forecaster = restored(run, series_for(run.experiment))
     if data_hash(forecaster.windows) != run.setup.data_hash:
         raise InputError(
             f"{run.data_name} has changed since run {run.id} was trained. Train it again."

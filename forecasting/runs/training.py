@@ -189,8 +189,8 @@ class Trainer:
         self, number: int, best: jobs.Checkpoint, origins: Integers, should_stop: ShouldStop
     ) -> Floats:
         horizon = self.experiment.window.horizon
-        if best.step == 0 and self.forecaster.correction.start and not self.initial:
-            return np.zeros((len(origins), horizon), np.float32)  # The head starts at zero.
+        if jobs.gives_zero(best.weights):
+            return np.zeros((len(origins), horizon), np.float32)
         job = self.predict_job(number, best.weights, self._first_job.table, origins)
         outputs: Floats = answer(self.workers, job, should_stop).outputs
         return outputs

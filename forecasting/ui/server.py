@@ -44,7 +44,7 @@ def _prepare() -> None:
             import_module("forecasting.ui.services").prepare()
         for panel in pkgutil.iter_modules([str(NAVIGATION.with_name("panels"))]):
             import_module(f"forecasting.ui.panels.{panel.name}")
-        inspect.stack()  # Streamlit's first element calls it, and the first call lists every module.
+        inspect.stack()  # Streamlit's first element calls it, and a first call is slow.
     finally:
         # Streamlit collects garbage after every rerun. Walking all these modules each time would
         # take four fifths of the server's time, and frozen objects are passed over.

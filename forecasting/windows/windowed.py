@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from forecasting.data.cores import each
 from forecasting.data.series import Series
 from forecasting.errors import InputError
 from forecasting.experiment.base import Settings
@@ -123,23 +124,20 @@ class Windows:
         prepared = self.preparation
         scaled = np.empty((len(prepared.columns), self.series.rows), np.float32)
         raw = self._raw_columns(prepared.categories, prepared.cycles)
-        for row, fit, (source, (_, values)) in zip(scaled, prepared.columns, raw, strict=True):
-            cleaned = self._cleaned(values, fit)
-            # A long run of wrong values passes for a new level, so it is held at the bounds.
-            # The target and columns that drift may really go there.
-            drifts = source == self.window.target or fit.local_deviation
-            if not (self.row_order or drifts):
-                cleaned = cleaned.clip(*fit.plausible)
-            row[:] = ((cleaned - fit.mean) / fit.deviation).clip(-1e30, 1e30)
+        columns = zip(prepared.columns, raw, strict=True)
+        for row, values in zip(scaled, each(self._scaled, columns, self.series.rows), strict=True):
+            row[:] = values
         return scaled.T
 
-    def table(self, relative: bool, groups: Integers | None = None) -> Table:
+    def table(
+        self, relative: bool, groups: Integers | None = None, rows: slice = slice(None)
+    ) -> Table:
         """The engine's view. With `relative`, drifting columns are read from the origin's level."""
         fits = self.preparation.columns
         local = [fit.local_deviation if relative else None for fit in fits]
         stretch = [fit.deviation / (d or fit.deviation) for fit, d in zip(fits, local, strict=True)]
         return Table(
-            values=np.multiply(self.scaled, np.array(stretch, np.float32), order="C"),
+            values=np.multiply(self.scaled[rows], np.array(stretch, np.float32), order="C"),
             offsets=self.layout.input_offsets,
             relative=np.array([bool(deviation) for deviation in local], np.float32),
             groups=np.zeros(len(fits), int) if groups is None else groups,
@@ -158,6 +156,16 @@ class Windows:
         yield from ((window.target, c) for c in derived.history_columns(self.history, window))
         yield from (("", c) for c in derived.cycle_columns(series, window.delay, cycles))
         yield from (("", c) for c in derived.holiday_columns(series, self.layout))
+
+    def _scaled(self, column: tuple[ColumnFit, tuple[str, derived.Column]]) -> Floats:
+        fit, (source, (_, values)) = column
+        cleaned = self._cleaned(values, fit)
+        # A long run of wrong values passes for a new level, so it is held at the bounds.
+        # The target and columns that drift may really go there.
+        drifts = source == self.window.target or fit.local_deviation
+        if not (self.row_order or drifts):
+            cleaned = cleaned.clip(*fit.plausible)
+        return ((cleaned - fit.mean) / fit.deviation).clip(-1e30, 1e30)
 
     def _fit(self, name: str, values: Floats) -> ColumnFit:
         return ColumnFit.of(name, self.training_rows(values), -int(self.layout.input_offsets[0]))

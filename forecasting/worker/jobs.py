@@ -76,8 +76,6 @@ def _predict(job: Predict, should_stop: Callable[[], bool]) -> np.ndarray:
     else:
         network = _network(job.model, len(job.table.offsets), job.table.groups, job.horizon)
         vector = weights.flatten(network, job.weights)
-        if weights.gives_zero(job.weights):
-            return np.zeros((len(job.origins), job.horizon), np.float32)
         predictor = Predictor(network, job.table, plan.uses_gpu(job.device))
         pieces = predictor.outputs(vector, job.origins)
     return training.collect(pieces, should_stop)

@@ -13,7 +13,7 @@ import keras
 from forecasting.engine import learner, optimizer, plan, programs, stock, training, weights
 from forecasting.engine.batches import batches
 from forecasting.engine.recurrence import Recurrence
-from forecasting.experiment.jobs import Examples, Failed, Predict
+from forecasting.experiment.jobs import Examples, Failed, Predict, gives_zero
 from forecasting.experiment.models import Baseline
 from forecasting.experiment.training import Training
 
@@ -89,8 +89,8 @@ def test_fresh_weights_are_drawn_as_keras_draws_them():
     np.testing.assert_array_equal(fresh["recurrent_1.bias"], bias)
     np.testing.assert_allclose(recurrent @ recurrent.T, np.eye(64), atol=1e-5)
     assert fresh["recurrent_1.kernel"].max() == pytest.approx(kernel.max(), rel=0.05)
-    assert weights.gives_zero(toy.trained(GRU, stop_at=0).best.weights)
-    assert not weights.gives_zero(toy.trained(GRU, stop_at=0, start="scratch").best.weights)
+    assert gives_zero(toy.trained(GRU, stop_at=0).best.weights)
+    assert not gives_zero(toy.trained(GRU, stop_at=0, start="scratch").best.weights)
 
 
 def test_the_seed_decides_a_run_and_the_clock_does_not(monkeypatch):

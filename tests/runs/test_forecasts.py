@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from forecasting import api
 from forecasting.errors import InputError
 from forecasting.experiment.architectures import BUILDERS
 from forecasting.experiment.models import MODELS
+from forecasting.runs import forecasts
 from forecasting.runs.predictions import predictions
 from tests.helpers import quick_run, wave
 
@@ -199,3 +201,26 @@ def test_every_exported_network_reproduces_the_forecast_without_lookback(tmp_pat
         (name, False),
     ]
     assert "cmd" not in (tmp_path / "gru" / "forecast.py").read_text()
+
+
+@pytest.mark.parametrize("options", [{}, {"lookback": 36, "step": 3}, {"model": "boosted-trees"}])
+def test_a_long_series_sends_only_its_last_window_and_forecasts_the_same(monkeypatch, options):
+    settings = {"lookback": 12, "delay": 1, "epochs": 2, "start": "last"}
+    settings |= {"units": (8,), "batch_size": 32} if "model" not in options else {}
+    run = api.train(api.describe(wave(), **settings | options))
+    assert run.result.best_steps[0] > 0
+    whole = api.forecast(run)
+    monkeypatch.setattr(forecasts, "WHOLE_TABLE_ROWS", 100)
+    pd.testing.assert_frame_equal(api.forecast(run), whole)
+
+
+def test_a_run_that_kept_step_0_forecasts_without_a_worker():
+    frame = wave().assign(y=np.random.default_rng(0).normal(size=1_000).cumsum())
+    run = quick_run(frame, start="last", learning_rate=1e-9)
+    assert run.result.best_steps == [0]
+    assert forecasts.forecast(run, workers=None).table["forecast"][0] == frame["y"].iloc[-1]
+
+
+def test_a_refit_that_was_cut_short_says_so():
+    refit = replace(api.refit(quick_run(start="last")), state="stopped")
+    assert "The refit ended before it had taken the" in api.forecast(refit).attrs["notes"][0]
