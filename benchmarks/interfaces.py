@@ -16,7 +16,7 @@ from forecasting import api
 from forecasting.data import cache
 from forecasting.evaluation.scores import baseline_table
 from forecasting.runs.loading import baselines_for
-from forecasting.runs.workers import local_workers
+from forecasting.runs.pool import local_workers
 from tests.browser.driver import App, chromium, serving
 
 JENA_WINDOW = {"target": "T (degC)", "lookback": 720, "step": 6, "delay": 144}

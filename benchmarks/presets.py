@@ -14,7 +14,7 @@ from forecasting import api
 from forecasting.evaluation.wording import number
 from forecasting.experiment.presets import PRESETS
 from forecasting.runs.estimates import reference_seconds
-from forecasting.runs.workers import local_workers
+from forecasting.runs.pool import local_workers
 
 
 def processor_seconds() -> float:

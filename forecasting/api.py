@@ -17,15 +17,16 @@ from forecasting.experiment.jobs import Weights
 from forecasting.experiment.options import flatten, overridden
 from forecasting.experiment.reading import Reading
 from forecasting.experiment.studies import Backtest
-from forecasting.runs import describing, follow_ups, forecasts, searching, studies
+from forecasting.runs import checks, describing, follow_ups, forecasts, searching, studies
+from forecasting.runs.backtests import backtest_report
 from forecasting.runs.describing import next_periods
 from forecasting.runs.executing import execute
 from forecasting.runs.exporting import EXPORTED_NAMES, export_files
+from forecasting.runs.pool import local_workers, workers_at
 from forecasting.runs.records import Plan
 from forecasting.runs.run import Run
 from forecasting.runs.store import Store
-from forecasting.runs.studies import backtest_report, trials
-from forecasting.runs.workers import local_workers, workers_at
+from forecasting.runs.trials import trials
 
 __all__ = [
     "InputError",
@@ -81,7 +82,7 @@ def describe(
 def train(experiment: Experiment, watch: Watcher | None = None, ray: str | None = None) -> Run:
     """Train and wait. `watch` is called a few times a second; Ctrl-C keeps the best weights."""
     workers_at(ray).warm_up()
-    describing.check_trainable(experiment)
+    checks.check_trainable(experiment)
     return _carry_out(Plan(experiment=experiment), watch, ray)
 
 
@@ -149,7 +150,7 @@ def _carry_out(
 ) -> Run:
     if plan.is_study:
         studies.first_folds(plan)
-    describing.check_device(plan.experiment, workers_at(ray))
+    checks.check_device(plan.experiment, workers_at(ray))
     return _wait_for(Store().submit(plan, weights, here=True), watch, ray)
 
 

@@ -8,7 +8,7 @@ from forecasting.ui.panels import diagnosis, live, outcome, run_table, take_away
 from forecasting.ui.text import plain, problems_shown
 
 st.title("Results")
-runs = [run for run in state.store().runs() if not run.plan.is_study]
+runs = state.store().trainings()
 if not runs:
     st.info("No runs yet. Each one that you train is kept here.")
     st.page_link(PAGES / "train.py", label="Train one", icon=":material/model_training:")

@@ -8,7 +8,7 @@ from forecasting.data.catalogue import CATALOGUE
 from forecasting.ui import state
 from forecasting.ui.charts.series import series_chart
 from forecasting.ui.panels import data, patterns, reading
-from forecasting.ui.panels.window import target_control
+from forecasting.ui.panels.window_form import target_control
 from forecasting.ui.panels.zoom import zoomable
 from forecasting.ui.text import plain
 from forecasting.windows.layout import Layout

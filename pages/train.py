@@ -7,9 +7,10 @@ import streamlit as st
 from forecasting.errors import InputError
 from forecasting.evaluation import wording
 from forecasting.experiment.presets import PRESETS
-from forecasting.runs.describing import check_trainable, preset_of
+from forecasting.runs.checks import check_trainable
+from forecasting.runs.describing import preset_of
 from forecasting.ui import state
-from forecasting.ui.panels import data, live, models, outcome, take_away
+from forecasting.ui.panels import data, live, models, outcome, submitting, take_away
 from forecasting.ui.text import plain, problems_shown
 
 st.title("Train")
@@ -34,7 +35,9 @@ if series := data.series_or_remedy():
             "Train",
             type="primary",
             icon=":material/play_arrow:",
-            on_click=state.callback(lambda: live.train("train", models.chosen(state.experiment()))),
+            on_click=state.callback(
+                lambda: submitting.train("train", models.chosen(state.experiment()))
+            ),
         )
         estimate = st.container(width="stretch")
         take_away.share(experiment)
@@ -47,7 +50,7 @@ if series := data.series_or_remedy():
     with problems, problems_shown():
         for each in experiments:
             check_trainable(each)
-        estimate.caption(f"About {wording.seconds(live.time_estimate(experiments))}")
+        estimate.caption(f"About {wording.seconds(submitting.time_estimate(experiments))}")
         if not runs:
             live.lines_to_beat(experiment)
     with suppress(InputError):

@@ -5,9 +5,10 @@ from functools import cache
 from forecasting.cli.output import print_json, print_table, say
 from forecasting.evaluation import wording
 from forecasting.experiment.fields import spelled
-from forecasting.runs import studies
+from forecasting.runs import backtests, studies
 from forecasting.runs.run import Run
 from forecasting.runs.store import Store
+from forecasting.runs.trials import trials
 
 
 def study_line(run: Run) -> str:
@@ -29,8 +30,8 @@ def print_study(run: Run, as_json: bool) -> None:
 
 def _print_backtest(run: Run, as_json: bool) -> None:
     assert run.plan.backtest
-    report = studies.backtest_report(run)
-    windows = [fold.window for fold in studies.backtest_folds(run.experiment, run.plan.backtest)]
+    report = backtests.backtest_report(run)
+    windows = [fold.window for fold in backtests.backtest_folds(run.experiment, run.plan.backtest)]
     if as_json:
         folds = [
             {"cuts": windows[k].cuts, "span": windows[k].span, "mae": mae}
@@ -50,10 +51,10 @@ def _print_backtest(run: Run, as_json: bool) -> None:
 
 def _print_search(run: Run, as_json: bool) -> None:
     assert run.plan.search
-    trials, names = studies.trials(run), list(run.plan.search.space)
+    ranked, names = trials(run), list(run.plan.search.space)
     if as_json:
-        best = trials[0].options if trials and trials[0].mae else None
-        print_json({"run": run.id, "state": run.state, "best": best, "trials": trials})
+        best = ranked[0].options if ranked and ranked[0].mae else None
+        print_json({"run": run.id, "state": run.state, "best": best, "trials": ranked})
         return
     print_table(
         ["trial", *names, "MAE", "naive", "linear", ""],
@@ -64,6 +65,6 @@ def _print_search(run: Run, as_json: bool) -> None:
                 *(wording.number(trial.mae.get(key)) for key in ("model", "naive", "linear")),
                 trial.problem,
             ]
-            for trial in trials
+            for trial in ranked
         ),
     )

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def start_worker(ray: str | None = None) -> None:
     """Called first, so that TensorFlow loads while this process reads the data."""
-    from forecasting.runs.workers import workers_at
+    from forecasting.runs.pool import workers_at
 
     workers_at(ray).warm_up()
 

@@ -4,14 +4,13 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from forecasting.data.cells import Kind, kind_of
-from forecasting.data.choices import NeedsChoice
+from forecasting.data.dialects import find_separator, in_one_cell, with_tabs, without_line_quotes
 from forecasting.data.limits import MAX_PERIOD_COLUMNS, check_shape
 from forecasting.data.table import Report
 from forecasting.data.wording import quoted
@@ -22,7 +21,6 @@ _NO_SEPARATOR = "\x1f"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "none": _NO_SEPARATOR}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _OPENING_CHARACTERS = 2**19
-_ONE_CELL = re.compile(r'^"((?:[^"\r\n]|"")*+)"(?=\r?$)', re.MULTILINE)
 _MARKUP = re.compile(r'\s*(<(!doctype|\?xml|html|table)|[\[{]\s*([\[{"]|$))', re.IGNORECASE)
 
 
@@ -36,11 +34,11 @@ def text_columns(content: bytes, reading: Reading, report: Report) -> list[pa.Ar
         raise InputError(
             "The file is a web page, XML or JSON, not a table. Save it as CSV, Excel or Parquet."
         )
-    if _in_one_cell(lines):
-        text = _ONE_CELL.sub(lambda line: line[1].replace('""', '"'), text)
+    if in_one_cell(lines):
+        text = without_line_quotes(text)
         lines = _opening_lines(text)
         report.notes.append("Whole lines were in quotes, which are now taken off.")
-    chosen = reading.separator or _separator(lines)
+    chosen = reading.separator or find_separator(lines)
     separator = _NAMED.get(chosen, chosen)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
         raise InputError(
@@ -48,7 +46,7 @@ def text_columns(content: bytes, reading: Reading, report: Report) -> list[pa.Ar
         )
     report.guessed["separator"] = {"\t": "tab", " ": "space"}.get(chosen, chosen)
     if separator == " ":
-        text, separator = _with_tabs(text, lines), "\t"
+        text, separator = with_tabs(text, lines), "\t"
         lines = _opening_lines(text)
     try:
         widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator))
@@ -62,23 +60,6 @@ def text_columns(content: bytes, reading: Reading, report: Report) -> list[pa.Ar
 def _opening_lines(text: str) -> list[str]:
     lines = islice(io.StringIO(text[:_OPENING_CHARACTERS], newline=""), 400)
     return [line.rstrip("\r\n") for line in lines if line.strip()]
-
-
-def _in_one_cell(lines: list[str]) -> bool:
-    """Whether a spreadsheet opened the file in a single column, and saved it that way."""
-    cells = [match[1] for match in map(_ONE_CELL.match, lines) if match]
-    rows = [cell for cell in cells if re.search("[,;\t|]", cell) and kind_of(cell) is Kind.TEXT]
-    return 2 * len(rows) > len(lines) or any(re.search('""[,;]|[,;]""', row) for row in rows)
-
-
-def _with_tabs(text: str, lines: list[str]) -> str:
-    """Columns that are lined up with blanks. A date and its clock under one name stay together."""
-    names = [line.lstrip("# ").split() for line in lines if not line.lstrip()[0].isdecimal()]
-    width = len(lines[len(lines) // 2].split())
-    one_name = names and not any(len(row) == width for row in names)
-    whole = r'"[^"\n]*"' + (r"|\d[-/.]\d+ \d\d?:\d\d" if one_name else "")
-    text = re.sub(r"(?m)^[ \t]*(# +)?|[ \t]+(?=\r?$)", "", text)
-    return re.sub(rf"({whole})|[ \t]+", lambda match: match[1] or "\t", text)
 
 
 def _decode(content: bytes, encoding: str | None, report: Report) -> str:
@@ -105,48 +86,6 @@ def _decode(content: bytes, encoding: str | None, report: Report) -> str:
         )
     report.guessed["encoding"] = encoding
     return text.removeprefix("\ufeff")
-
-
-def _separator(lines: list[str]) -> str:
-    from clevercsv import Detector
-
-    # Titles and notes follow no dialect, and they rarely end in a cell as data do.
-    body = ([line for line in lines if re.search(r"\d", line) and line[0] != "#"] or lines)[-30:]
-    sample = "\n".join(line[:600] for line in [lines[0], *body])
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-    separator = dialect.delimiter if dialect else ""
-    values = sum(kind_of(line.strip(' "')) is not Kind.TEXT for line in body)
-    if not separator:
-        return (
-            "none" if 2 * values > len(body) or " " not in body[len(body) // 2].strip() else "space"
-        )
-    if separator == "," and values == len(body) and _is_one_column(lines):
-        return "none"
-    return separator
-
-
-def _is_one_column(lines: list[str]) -> bool:
-    """Whether lines such as `12,5` are one number each."""
-    if kind_of(lines[0].strip(' "')) is Kind.TEXT:
-        titles = [line for line in lines if kind_of(line.strip(' "')) is Kind.TEXT]
-        return "," not in titles[-1]
-    if not all("," in line for line in lines):
-        return True
-    firsts = [line.partition(",")[0] for line in lines]
-    if not all(re.fullmatch(r"-?[\d.]+,\d+", line) for line in lines) or any(
-        re.search(r"\.(?!\d{3}\b)", first) for first in firsts
-    ):
-        return False
-    if all(first.isdecimal() for first in firsts):
-        steps = {np.sign(int(b) - int(a)) for a, b in pairwise(firsts)}
-        if steps <= {1} or steps == {-1}:  # years, dates or a row count
-            return False
-    raise NeedsChoice(
-        f"A line such as {quoted(lines[0])} can be one number with a comma in it, or two numbers. "
-        "Give --separator none for one, or --separator , for two.",
-        "separator",
-        ("none", ","),
-    )
 
 
 def _split(data: bytes, separator: str, width: int) -> list[pa.Array]:

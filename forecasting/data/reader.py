@@ -14,13 +14,14 @@ from forecasting.data.limits import check_shape
 from forecasting.data.long import one_series, rows_where
 from forecasting.data.ordering import Ordered, put_in_order
 from forecasting.data.resampling import resample
+from forecasting.data.row_times import read_time
 from forecasting.data.sentinels import without_sentinels
 from forecasting.data.series import Series
 from forecasting.data.spacing import find_spacing
 from forecasting.data.stamps import NO_TIME, Stamps
 from forecasting.data.stored_tables import parquet_table, sheet_columns
 from forecasting.data.table import Report, Table
-from forecasting.data.time_columns import find_time, read_time
+from forecasting.data.time_columns import find_time
 from forecasting.data.unpacking import unpack
 from forecasting.data.wide import period_columns, turn, unfold
 from forecasting.data.wording import counted, listed, quoted

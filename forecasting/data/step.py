@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from forecasting.data.wording import counted
 from forecasting.errors import InputError
 
 SECOND = 1_000_000  # times are counted in microseconds
@@ -84,15 +85,15 @@ class TimeStep:
         if self.months or self.second_day:
             months = rows * (self.months or 0.5)
             if self.iso[-1] == "Y" or (months > 24 and months % 12 == 0):
-                return _counted(months / 12, "year")
-            return _counted(months, "month")
+                return counted(months / 12, "year")
+            return counted(months, "month")
         if self.trading_days and rows >= len(self.hours):
-            return _counted(rows / (len(self.hours) or 1), "trading day")
+            return counted(rows / (len(self.hours) or 1), "trading day")
         total = rows * self.length
         if self.length % (7 * DAY) == 0:
-            return _counted(total / (7 * DAY), "week")
+            return counted(total / (7 * DAY), "week")
         if self.length % DAY == 0 or total > 3 * DAY or (total > DAY and total % DAY == 0):
-            return _counted(total / DAY, "day")
+            return counted(total / DAY, "day")
         if total >= 2 * HOUR or (total and total % HOUR == 0):
             return f"{round(total / HOUR, 1):g} h"
         if total >= 60 * SECOND:
@@ -123,8 +124,3 @@ class TimeStep:
 def day_in(months: Any, day: Any) -> Any:
     """That day of each month, or the last day of one that is shorter."""
     return np.minimum(months.astype("M8[D]") + (day - 1), (months + 1).astype("M8[D]") - 1)
-
-
-def _counted(count: float, noun: str) -> str:
-    number = f"{count:,.1f}".removesuffix(".0")
-    return f"{number} {noun}" + ("" if number == "1" else "s")

@@ -1,11 +1,12 @@
 """Small pieces of the reader's notes and messages."""
 
 from collections.abc import Iterable
-from typing import SupportsInt
+from typing import SupportsFloat
 
 
-def counted(count: SupportsInt, noun: str) -> str:
-    return f"{int(count):,} {noun}" + ("" if count == 1 else "s")
+def counted(count: SupportsFloat, noun: str) -> str:
+    number = f"{float(count):,.1f}".removesuffix(".0")
+    return f"{number} {noun}" + ("" if number == "1" else "s")
 
 
 def quoted(text: object) -> str:

@@ -39,6 +39,11 @@ class Predictions:
         """[windows, horizon] forecast less actual, so positive is too high."""
         return self.values - self.actual
 
+    @cached_property
+    def window_errors(self) -> Floats:
+        """[windows] the mean absolute error of each."""
+        return np.abs(self.residuals).mean(axis=1)
+
     def baseline(self, name: BaselineName) -> Floats:
         if name not in self._baselines:
             self._baselines[name] = self.baselines.predict(name, self.origins)
@@ -91,7 +96,7 @@ class Predictions:
 
     def worst(self, count: int) -> Integers:
         """Positions of the windows with the largest errors, no two from the same episode."""
-        errors = np.abs(self.residuals).mean(axis=1)
+        errors = self.window_errors.copy()
         chosen: list[int] = []
         while len(chosen) < count and errors.max() >= 0:
             chosen.append(int(errors.argmax()))

@@ -1,6 +1,7 @@
 """Windows, errors and verdicts in plain sentences. The text is plain, never Markdown."""
 
 from forecasting.data.series import Series
+from forecasting.data.wording import counted
 from forecasting.evaluation.verdicts import MIN_INDEPENDENT_TARGETS, Verdict
 from forecasting.experiment.window import Window
 
@@ -28,8 +29,7 @@ def seconds(value: float) -> str:
 
 def length(series: Series, rows: int) -> str:
     """Such as "144 rows = 24 h"."""
-    counted = f"{rows:,} row" + "s" * (rows != 1)
-    return f"{counted} = {series.step.duration(rows)}" if series.step else counted
+    return counted(rows, "row") + (f" = {series.step.duration(rows)}" if series.step else "")
 
 
 def task(series: Series, window: Window) -> str:

@@ -3,7 +3,6 @@
 import logging
 import os
 import secrets
-import time
 from collections.abc import Generator
 from contextlib import closing
 from functools import cache
@@ -11,14 +10,14 @@ from typing import Any
 
 from forecasting.errors import InputError
 from forecasting.experiment.jobs import Checkpoint, Failed, Point, Ready
+from forecasting.runs.process import Worker
 from forecasting.runs.workers import (
     POLL_SECONDS,
     JobFailed,
     JobStopped,
     ShouldStop,
-    Worker,
+    Stopper,
     WorkerLost,
-    checked,
 )
 
 try:
@@ -84,18 +83,14 @@ class RayWorkers:
         task = ray.remote(num_cpus=_cores(), num_gpus=gpus, max_retries=0, max_calls=0)(_serve)
         name = secrets.token_hex(8)
         events = task.remote(job, name, self._stops, _cores())
-        deadline = None
+        stopper = Stopper(should_stop, lambda: self._stops.request.remote(name), STOP_GRACE_SECONDS)
         try:
             while True:
-                if deadline is None and should_stop():
-                    self._stops.request.remote(name)
-                    deadline = time.monotonic() + STOP_GRACE_SECONDS
-                if deadline and time.monotonic() > deadline:
-                    raise JobStopped
+                stopper.poll()
                 if ray.wait([events], timeout=POLL_SECONDS)[0]:
                     if (reference := next(events, None)) is None:
                         return
-                    yield checked(ray.get(reference), stopping=deadline is not None)
+                    yield stopper.checked(ray.get(reference))
         finally:
             ray.cancel(events)
 

@@ -1,4 +1,4 @@
-"""From the few settings that a user gives to a whole experiment, and whether it can be trained."""
+"""From the few settings that a user gives to a whole experiment."""
 
 from typing import Any
 
@@ -6,8 +6,6 @@ from forecasting.data import sources
 from forecasting.data.catalogue import CATALOGUE
 from forecasting.data.series import Series
 from forecasting.errors import InputError
-from forecasting.evaluation.forecaster import column_groups
-from forecasting.experiment import network
 from forecasting.experiment.experiment import Experiment
 from forecasting.experiment.options import (
     Options,
@@ -22,12 +20,9 @@ from forecasting.experiment.presets import PRESETS
 from forecasting.experiment.reading import Reading
 from forecasting.experiment.training import Training
 from forecasting.experiment.window import MAX_HORIZON, Window
-from forecasting.runs.loading import baselines_for, series_for
-from forecasting.runs.workers import Workers
+from forecasting.runs.loading import series_for
 from forecasting.windows.defaults import default_window
 
-MAX_SCORED_TARGETS = 50_000_000
-MAX_TABLE_CELLS = 200_000_000
 # Past this many samples, the default batch shrinks so that a first run stays quick.
 FULL_BATCH_SAMPLES = 256
 SMALLEST_DEFAULT_BATCH = 32
@@ -108,40 +103,3 @@ def next_periods(experiment: Experiment, periods: int) -> Experiment:
     options = overridden(kept, window | {"split": split})
     lookback = default_window(series_for(experiment), fields_of(Window, options)).lookback
     return with_options(experiment, **options | {"lookback": lookback})
-
-
-def network_of(experiment: Experiment) -> network.Network | None:
-    windows = baselines_for(experiment).windows
-    groups = column_groups(windows, experiment.model).tolist()
-    return network.describe(
-        experiment.model, windows.window.samples, groups, windows.window.horizon
-    )
-
-
-def check_trainable(experiment: Experiment) -> None:
-    """Refuse now, with the way out, what would otherwise fail in the queue."""
-    baselines = baselines_for(experiment)
-    windows = baselines.windows
-    if not len(windows.origins["validation"]):
-        raise InputError(
-            "Training needs validation rows to choose its weights. Give the split a validation "
-            "share, such as 80/20/0."
-        )
-    held_out = len(windows.origins["validation"]) + len(windows.origins["test"])
-    if (targets := held_out * windows.window.horizon) > MAX_SCORED_TARGETS:
-        raise InputError(
-            f"This run would score {targets:,} targets, and the limit is {MAX_SCORED_TARGETS:,}. "
-            "Shorten the horizon, or resample to a coarser step."
-        )
-    if windows.series.rows * len(windows.window.features) > MAX_TABLE_CELLS:
-        raise InputError(
-            f"Rows times input columns may be at most {MAX_TABLE_CELLS:,}. Use fewer columns."
-        )
-    if getattr(experiment.model, "baseline", None) == "seasonal" or windows.window.season:
-        baselines.predict("seasonal", windows.origins["validation"][:1])
-    network_of(experiment)
-
-
-def check_device(experiment: Experiment, workers: Workers) -> None:
-    if experiment.training.device == "gpu" and (ready := workers.devices()) and not ready.gpus:
-        raise InputError(ready.no_gpu_reason)

@@ -8,8 +8,7 @@ from forecasting.errors import InputError
 from forecasting.experiment.experiment import Experiment
 from forecasting.experiment.layers import Recurrent
 from forecasting.experiment.models import Baseline
-from forecasting.runs.describing import network_of
-from forecasting.runs.loading import baselines_for
+from forecasting.runs.loading import baselines_for, network_of
 from forecasting.runs.run import Run
 from forecasting.runs.training import TRAINING_SAMPLE, VALIDATION_SAMPLE
 

@@ -11,8 +11,8 @@ from forecasting.data.safe_csv import csv_bytes
 from forecasting.evaluation.forecaster import Forecaster
 from forecasting.experiment import jobs
 from forecasting.locations import ASSETS
-from forecasting.runs.describing import network_of
 from forecasting.runs.forecasts import forecast, trained_weights
+from forecasting.runs.loading import network_of
 from forecasting.runs.predictions import predictions_table
 from forecasting.runs.run import Run
 from forecasting.runs.workers import Workers, answer

@@ -6,8 +6,8 @@ from functools import lru_cache
 from forecasting.experiment import jobs
 from forecasting.experiment.jobs import Floats
 from forecasting.experiment.layers import Recurrent
-from forecasting.runs.describing import network_of
 from forecasting.runs.forecasts import trained_weights
+from forecasting.runs.loading import network_of
 from forecasting.runs.predictions import forecaster_of
 from forecasting.runs.run import Run
 from forecasting.runs.workers import Workers, answer

@@ -9,6 +9,8 @@ from cachetools import LRUCache, cached
 from forecasting.data import sources
 from forecasting.data.series import Series
 from forecasting.evaluation.baselines import Baselines
+from forecasting.evaluation.forecaster import column_groups
+from forecasting.experiment import network
 from forecasting.experiment.experiment import Experiment
 from forecasting.experiment.window import Window
 from forecasting.windows.windowed import Windows
@@ -43,3 +45,11 @@ def baselines_for(experiment: Experiment) -> Baselines:
 def data_hash(windows: Windows) -> str:
     """The SHA-256 of the target's values, which is the same however the file spells them."""
     return hashlib.sha256(np.nan_to_num(windows.observed, nan=np.inf).tobytes()).hexdigest()
+
+
+def network_of(experiment: Experiment) -> network.Network | None:
+    windows = baselines_for(experiment).windows
+    groups = column_groups(windows, experiment.model).tolist()
+    return network.describe(
+        experiment.model, windows.window.samples, groups, windows.window.horizon
+    )

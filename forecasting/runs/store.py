@@ -66,6 +66,10 @@ class Store:
         rows = self.database.query(f"{_HELD} ORDER BY since DESC", self.workspace)
         return [Run.from_row(row, self.database.home) for row in rows]
 
+    def trainings(self) -> list[Run]:
+        """The runs that train one model, newest first."""
+        return [run for run in self.runs() if not run.plan.is_study]
+
     def find(self, run_id: str) -> Run | None:
         rows = self.database.query(f"{_HELD} AND id = ?", self.workspace, run_id)
         return Run.from_row(rows[0], self.database.home) if rows else None

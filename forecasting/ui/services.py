@@ -14,7 +14,8 @@ from forecasting.data.catalogue import CATALOGUE
 from forecasting.runs.classroom import MAX_RUN_SECONDS, Classroom
 from forecasting.runs.database import Database
 from forecasting.runs.dispatcher import Dispatcher
-from forecasting.runs.workers import Workers, workers_at
+from forecasting.runs.pool import workers_at
+from forecasting.runs.workers import Workers
 
 DEFAULT_DATA = next(iter(CATALOGUE))
 FIRST_CHART_SECONDS = 2.0

@@ -36,7 +36,7 @@ def staircase(windows: Windows) -> Staircase:
     return Staircase(
         examples=examples + 1,
         offsets=windows.layout.input_offsets[samples],
-        values=np.where(rows < 0, np.nan, windows.history[rows.clip(0)]),
+        values=windows.history_at(rows),
         targets=windows.actual(shown[examples])[:, :MOST_SAMPLES],
         thinned=len(examples) < len(shown) or len(samples) < windows.window.samples,
     )

@@ -63,6 +63,10 @@ class Windows:
         rows = self.layout.bounds["train"]
         return values[rows.start : rows.stop]
 
+    def history_at(self, rows: Integers) -> Floats:
+        """The target at input rows of any shape, with NaN for padding."""
+        return np.where(rows < 0, np.nan, self.history[rows.clip(0)])
+
     def actual(self, origins: Integers) -> Floats:
         """[windows] -> [windows, horizon], in the target's units."""
         return self.observed[self.layout.target_rows(origins)]

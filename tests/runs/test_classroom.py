@@ -7,9 +7,9 @@ from forecasting.runs import classroom, queue
 from forecasting.runs.classroom import Classroom
 from forecasting.runs.database import Database
 from forecasting.runs.executing import execute
+from forecasting.runs.pool import local_workers
 from forecasting.runs.records import Plan
 from forecasting.runs.store import Store
-from forecasting.runs.workers import local_workers
 from tests.helpers import ENDLESS, wave
 
 CSV = wave(200).to_csv(index=False).encode()

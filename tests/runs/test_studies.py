@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 from forecasting import api
 from forecasting.evaluation.folds import fold_windows
 from forecasting.experiment.studies import Backtest, Search
-from forecasting.runs import searching, studies
+from forecasting.runs import backtests, folds, proposals
 from forecasting.runs.loading import baselines_for
+from forecasting.runs.pool import local_workers
 from forecasting.runs.store import Store
-from forecasting.runs.workers import local_workers, never
+from forecasting.runs.workers import never
 from tests.helpers import QUICK, series_of, wave, windows_of
 
 LINEAR = {"model": "baseline", "baseline": "linear", "delay": 1, "lookback": 12}
@@ -53,10 +54,10 @@ def test_no_fold_learns_from_the_rows_that_it_is_scored_on(mode):
     def middle_fold(frame):
         experiment = api.describe(frame, **QUICK, start="last")
         fold, workers = (
-            studies.backtest_folds(experiment, Backtest(folds=3, mode=mode))[1],
+            backtests.backtest_folds(experiment, Backtest(folds=3, mode=mode))[1],
             Recording(),
         )
-        errors, _ = studies.fold_errors(fold, workers, never)
+        errors, _ = folds.fold_errors(fold, workers, never)
         baselines = baselines_for(fold)
         return (
             fold,
@@ -109,7 +110,7 @@ def test_no_setting_is_tried_twice(method):
         method=method, space={"seed": (0, 1, 2), "loss": ("mae", "mse", "huber")}, trials=20
     )
     earlier = []
-    while batch := len(earlier) < 9 and searching.propose(search, 0, earlier):
+    while batch := len(earlier) < 9 and proposals.propose(search, 0, earlier):
         earlier += [(options, options["seed"]) for options in batch]
     assert len({tuple(options.values()) for options, _ in earlier}) == len(earlier) == 9
 

@@ -3,8 +3,8 @@
 import pytest
 
 from forecasting import api
-from forecasting.runs.describing import check_trainable
-from forecasting.runs.workers import local_workers
+from forecasting.runs.checks import check_trainable
+from forecasting.runs.pool import local_workers
 from forecasting.ui.teaching import lessons
 
 

@@ -5,7 +5,8 @@ import plotly.graph_objects as go
 from forecasting.data.series import Series
 from forecasting.experiment.experiment import Experiment
 from forecasting.experiment.fields import spelled
-from forecasting.runs.studies import BacktestReport, Trial
+from forecasting.runs.backtests import BacktestReport
+from forecasting.runs.trials import Trial
 from forecasting.ui.charts import base
 from forecasting.windows.layout import Layout, Split
 

@@ -11,7 +11,8 @@ from forecasting.runs.describing import describe
 from forecasting.runs.loading import baselines_for
 from forecasting.runs.sketches import Task, task_of
 from forecasting.runs.workers import Workers
-from forecasting.ui.teaching import Shown, bars_chart, remembered
+from forecasting.ui.charts.lessons import bars_chart
+from forecasting.ui.teaching import Shown, remembered
 from forecasting.windows.layout import spread
 
 TRAIN, CHECK = np.arange(2_000), np.arange(2_000, 2_500)

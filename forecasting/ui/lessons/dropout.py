@@ -14,7 +14,8 @@ from forecasting.runs.sketches import Sketch
 from forecasting.runs.workers import Workers
 from forecasting.ui.charts import base
 from forecasting.ui.charts.curves import Curves, curves_chart
-from forecasting.ui.teaching import HEIGHT, Shown, remembered
+from forecasting.ui.charts.lessons import HEIGHT
+from forecasting.ui.teaching import Shown, remembered
 
 WINDOW = {
     "lookback": 24,

@@ -12,7 +12,8 @@ from forecasting.runs.describing import describe
 from forecasting.runs.sketches import Task, task_of
 from forecasting.runs.workers import Workers
 from forecasting.ui.charts import base
-from forecasting.ui.teaching import HEIGHT, Shown, bars_chart, remembered
+from forecasting.ui.charts.lessons import HEIGHT, bars_chart
+from forecasting.ui.teaching import Shown, remembered
 
 LOOKBACK, DELAY, LATER_WINDOWS, DRAWN = 24, 24, 2_000, 12
 FIRST_ORIGIN = 10_000

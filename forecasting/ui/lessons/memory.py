@@ -11,7 +11,8 @@ from forecasting.runs.describing import describe
 from forecasting.runs.sketches import Task
 from forecasting.runs.workers import Workers
 from forecasting.ui.charts import base
-from forecasting.ui.teaching import HEIGHT, Shown, remembered
+from forecasting.ui.charts.lessons import HEIGHT
+from forecasting.ui.teaching import Shown, remembered
 
 TRAIN, CHECK = np.arange(3_000), np.arange(3_000, 4_000)
 TRAINING = {

@@ -12,8 +12,9 @@ from forecasting.runs.describing import describe
 from forecasting.runs.sketches import Task
 from forecasting.runs.workers import Workers
 from forecasting.ui.charts import base
+from forecasting.ui.charts.lessons import HEIGHT
 from forecasting.ui.equations import equations
-from forecasting.ui.teaching import HEIGHT, Shown, remembered
+from forecasting.ui.teaching import Shown, remembered
 
 INPUTS = np.array([0.5, 1.0, 1.5, 1.0, 0.0, -1.0, -0.5, 0.5])
 HALF = len(INPUTS) // 2

@@ -13,7 +13,8 @@ from forecasting.runs.loading import baselines_for
 from forecasting.runs.sketches import Task, task_of
 from forecasting.runs.workers import Workers
 from forecasting.ui.charts import base
-from forecasting.ui.teaching import HEIGHT, Shown, bars_chart, remembered
+from forecasting.ui.charts.lessons import HEIGHT, bars_chart
+from forecasting.ui.teaching import Shown, remembered
 from forecasting.windows.layout import spread
 
 NETWORKS: dict[str, Any] = {"dense": Dense(), "conv": Conv(kernels=(6, 3)), "GRU": Gru(units=(16,))}

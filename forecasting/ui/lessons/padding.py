@@ -13,8 +13,9 @@ from forecasting.runs.describing import describe
 from forecasting.runs.loading import baselines_for
 from forecasting.runs.sketches import Sketch
 from forecasting.runs.workers import Workers
+from forecasting.ui.charts.lessons import HEIGHT, bars_chart
 from forecasting.ui.charts.windows import staircase_chart
-from forecasting.ui.teaching import HEIGHT, Shown, bars_chart, remembered
+from forecasting.ui.teaching import Shown, remembered
 from forecasting.windows.pictures import staircase
 
 WINDOW = {"split": (80, 20, 0), "lookback": 240, "min_history": 12, "delay": 1}

@@ -12,8 +12,9 @@ from forecasting.runs.describing import describe
 from forecasting.runs.sketches import Sketch
 from forecasting.runs.workers import Workers
 from forecasting.ui.charts import base
+from forecasting.ui.charts.lessons import HEIGHT
 from forecasting.ui.charts.predictions import predictions_chart
-from forecasting.ui.teaching import HEIGHT, Shown, remembered
+from forecasting.ui.teaching import Shown, remembered
 
 SETTINGS = {
     "lookback": 12,

@@ -1,6 +1,5 @@
 """One run's errors from several sides. Each view takes a run and the split to look at."""
 
-import numpy as np
 import streamlit as st
 
 from forecasting.evaluation import patterns, wording
@@ -101,7 +100,7 @@ def one_window(run: Run, split: HeldOut) -> None:
     base.show(
         window_chart(held_out.windows, int(held_out.origins[position]), forecasts), "one window"
     )
-    error = abs(held_out.values[position] - held_out.actual[position]).mean()
+    error = held_out.window_errors[position]
     st.text(f"The model's error here: {wording.number(error, run.setup.unit)}.")
 
 
@@ -116,8 +115,8 @@ def inside(run: Run, split: HeldOut) -> None:
         found = look_inside(run, services().workers, int(origin[0]), step)
     layers = list(found.traces)
     layer = st.selectbox("Layer", layers, width=320) if layers[1:] else layers[0]
-    rows, offsets = windows.layout.input_rows(origin)[0], windows.layout.input_offsets
-    inputs = np.where(rows < 0, np.nan, windows.history[rows.clip(0)])
+    offsets = windows.layout.input_offsets
+    inputs = windows.history_at(windows.layout.input_rows(origin))[0]
     st.caption(
         "One row for each unit. States run from orange (negative) to blue (positive), and gates "
         "from pale (shut) to green (open)."

@@ -19,7 +19,7 @@ from forecasting.ui import state
 from forecasting.ui.charts import base
 from forecasting.ui.charts.predictions import forecast_chart
 from forecasting.ui.controls import bound
-from forecasting.ui.panels import live, take_away
+from forecasting.ui.panels import submitting, take_away
 from forecasting.ui.services import services
 from forecasting.ui.text import plain
 
@@ -42,7 +42,9 @@ def ask_for_periods(experiment: Experiment) -> None:
             type="primary",
             icon=":material/play_arrow:",
             on_click=state.callback(
-                lambda: live.train("forecast", [next_periods(experiment, st.session_state[key])])
+                lambda: submitting.train(
+                    "forecast", [next_periods(experiment, st.session_state[key])]
+                )
             ),
         )
         span = series.step.duration(periods) if series.step else f"{periods:,} rows"
@@ -51,7 +53,7 @@ def ask_for_periods(experiment: Experiment) -> None:
 
 
 def run_choice() -> None:
-    runs = {run.id: run for run in state.store().runs() if not run.plan.is_study}
+    runs = {run.id: run for run in state.store().trainings()}
     shown = next((run.id for run in state.watched("forecast")), None)
     bound(
         st.selectbox,
@@ -100,7 +102,7 @@ def show(run: Run, data: str | None, level: int) -> None:
                 "Refit on all the data first",
                 icon=":material/autorenew:",
                 on_click=state.callback(
-                    lambda: state.watch("forecast", [live.submit(follow_ups.refit(run))])
+                    lambda: state.watch("forecast", [submitting.submit(follow_ups.refit(run))])
                 ),
                 help="The run has not learned from its validation and test rows. A refit does, for "
                 "the number of steps that validation kept, and reuses the errors for its interval.",
@@ -134,6 +136,6 @@ def _reasons_to_trust(run: Run, ahead: Forecast) -> None:
         simpler = [run.experiment.changed(model=Baseline(baseline=best))]
         st.button(
             f"Forecast with the {best} baseline instead",
-            on_click=live.train,
+            on_click=submitting.train,
             args=("forecast", simpler),
         )

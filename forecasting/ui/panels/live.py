@@ -1,4 +1,4 @@
-"""Submitting runs, and watching them: curves, progress and Stop."""
+"""Watching runs: curves, progress and Stop."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,16 +8,14 @@ import streamlit as st
 from forecasting.evaluation import wording
 from forecasting.evaluation.forecaster import Forecaster
 from forecasting.experiment.experiment import Experiment
-from forecasting.experiment.jobs import Weights
-from forecasting.runs import comparing, estimates, follow_ups, queue, studies
-from forecasting.runs.describing import check_device, check_trainable
+from forecasting.runs import comparing, estimates, queue, studies
 from forecasting.runs.executing import setup_of
 from forecasting.runs.loading import baselines_for
-from forecasting.runs.records import Plan
 from forecasting.runs.run import Run
 from forecasting.ui import state
 from forecasting.ui.charts import base
 from forecasting.ui.charts.curves import Curves, curves_chart
+from forecasting.ui.panels.submitting import go_on
 from forecasting.ui.services import services
 from forecasting.ui.text import plain, problems_shown
 
@@ -25,46 +23,10 @@ POLL_SECONDS = 0.75
 CLASS_POLL_SECONDS = 1.0
 
 
-def submit(plan: Plan, weights: list[Weights] | None = None) -> Run:
-    check_device(plan.experiment, services().workers)
-    run = state.store().submit(plan, weights)
-    services().dispatcher.wake()
-    return run
-
-
-@state.callback
-def train(slot: str, experiments: list[Experiment]) -> None:
-    for experiment in experiments:
-        check_trainable(experiment)
-    runs = []
-    for experiment in experiments:  # Watched one by one, in case a class's limit is reached.
-        runs.append(submit(Plan(experiment=experiment)))
-        state.watch(slot, runs)
-    state.watch("results", runs)
-
-
-@state.callback
-def go_on(slot: str, run: Run) -> None:
-    """Train longer, or restart what was interrupted."""
-    if run.plan.is_study:
-        state.store().resume(run.id)
-        services().dispatcher.wake()
-    else:
-        follower = submit(*follow_ups.longer(run))
-        state.watch(
-            slot, [follower if r.id == run.id else r for r in state.watched(slot)] or [follower]
-        )
-
-
-def time_estimate(experiments: list[Experiment]) -> float:
-    earlier = state.store().runs()
-    return sum(estimates.estimate(experiment, earlier) for experiment in experiments)
-
-
 def watched_or_active(slot: str) -> list[Run]:
     """A new tab, which watches nothing yet, picks up the runs that are going."""
     if not state.watched(slot):
-        state.watch(slot, [r for r in state.store().runs() if r.active and not r.plan.is_study][:4])
+        state.watch(slot, [run for run in state.store().trainings() if run.active][:4])
     return state.watched(slot)
 
 

@@ -10,7 +10,8 @@ from forecasting.experiment.experiment import Experiment
 from forecasting.experiment.fields import fields
 from forecasting.experiment.models import MODELS, Baseline, Model
 from forecasting.experiment.presets import PRESETS
-from forecasting.runs.describing import network_of, preset_of
+from forecasting.runs.describing import preset_of
+from forecasting.runs.loading import network_of
 from forecasting.ui import state
 from forecasting.ui.charts.diagram import diagram
 from forecasting.ui.controls import bound, control, controls, folded

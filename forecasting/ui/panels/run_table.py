@@ -12,7 +12,7 @@ from forecasting.locations import PAGES
 from forecasting.runs.comparing import Row, overview
 from forecasting.runs.run import Run
 from forecasting.ui import state
-from forecasting.ui.panels import live
+from forecasting.ui.panels import submitting
 from forecasting.ui.text import plain
 
 MOST_CHOSEN = 8
@@ -101,7 +101,7 @@ def actions(runs: list[Run]) -> None:
                 st.button(
                     "Train longer",
                     icon=":material/more_time:",
-                    on_click=live.go_on,
+                    on_click=submitting.go_on,
                     args=("results", run),
                 )
             if not run.active and st.button("Forecast", icon=":material/trending_up:"):

@@ -12,15 +12,16 @@ from forecasting.experiment.fields import spelled
 from forecasting.experiment.options import with_options
 from forecasting.experiment.studies import Backtest
 from forecasting.locations import PAGES
-from forecasting.runs import searching, studies
+from forecasting.runs import backtests, searching, studies
 from forecasting.runs.loading import series_for
 from forecasting.runs.records import Plan
 from forecasting.runs.run import Run
+from forecasting.runs.trials import trials
 from forecasting.ui import state
 from forecasting.ui.charts import base
 from forecasting.ui.charts.studies import backtest_chart, folds_chart, sweep_chart
 from forecasting.ui.controls import bound, controls
-from forecasting.ui.panels import live
+from forecasting.ui.panels import submitting
 from forecasting.ui.panels.run_table import confirm_delete
 from forecasting.ui.text import plain
 
@@ -83,7 +84,7 @@ def start(plan: Plan) -> None:
             "Start",
             type="primary",
             icon=":material/play_arrow:",
-            on_click=state.callback(lambda: state.watch("study", [live.submit(plan)])),
+            on_click=state.callback(lambda: state.watch("study", [submitting.submit(plan)])),
         )
         st.caption(studies.size(plan, state.store().runs()))
 
@@ -120,7 +121,7 @@ def report(runs: list[Run]) -> None:
 
 
 def _backtest(run: Run) -> None:
-    found = studies.backtest_report(run)
+    found = backtests.backtest_report(run)
     if not found.folds:
         return
     base.show(backtest_chart(found), "backtest")
@@ -133,22 +134,22 @@ def _backtest(run: Run) -> None:
 
 def _search(run: Run) -> None:
     assert run.plan.search
-    trials, space = studies.trials(run), run.plan.search.space
-    if not trials:
+    ranked, space = trials(run), run.plan.search.space
+    if not ranked:
         return
-    if len(space) == 1 and trials[0].mae:
-        base.show(sweep_chart(trials, *next(iter(space.items()))), "sweep")
+    if len(space) == 1 and ranked[0].mae:
+        base.show(sweep_chart(ranked, *next(iter(space.items()))), "sweep")
     rows = [
         {"trial": trial.number + 1}
         | {name: spelled(value) for name, value in trial.options.items()}
         | {f"{name} MAE": trial.mae.get(name) for name in ("model", "naive", "linear")}
         | {"problem": trial.problem}
-        for trial in trials
+        for trial in ranked
     ]
     leaderboard = pd.DataFrame(rows)
     st.dataframe(leaderboard.loc[:, (leaderboard != "").any()], hide_index=True, placeholder="")
-    if trials[0].mae and st.button("Train the best", icon=":material/emoji_events:"):
-        best = with_options(run.experiment, **trials[0].options)
+    if ranked[0].mae and st.button("Train the best", icon=":material/emoji_events:"):
+        best = with_options(run.experiment, **ranked[0].options)
         state.adopt(best)
-        live.train("train", [best])
+        submitting.train("train", [best])
         st.switch_page(PAGES / "train.py")
