@@ -3,8 +3,9 @@
 import hashlib
 import re
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from forecasting.data.limits import check_file_size
@@ -45,6 +46,23 @@ def store_file(name: str, content: bytes) -> str:
     if not path.is_file():
         write_whole(path, content)
     return f"file:{digest}"
+
+
+def unused_for(seconds: float) -> list[str]:
+    """The sources that nobody has handed in for this long. Each time rewrites the name."""
+    found = []
+    for name in (home() / "uploads").glob("*.name"):
+        with suppress(OSError):  # Another process may remove it first.
+            if time.time() - name.stat().st_mtime > seconds:
+                found.append(f"file:{name.stem}")
+    return found
+
+
+def remove_file(source: str) -> None:
+    if path := upload_path(source):
+        with suppress(OSError):
+            path.unlink(missing_ok=True)
+            path.with_suffix(".name").unlink()
 
 
 def upload_path(source: str) -> Path | None:

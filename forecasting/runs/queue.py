@@ -6,11 +6,14 @@ from contextlib import suppress
 
 import psutil
 
+from forecasting.data import storage
 from forecasting.runs.database import Database
 from forecasting.runs.folder import RunFolder
 from forecasting.runs.records import State
 from forecasting.runs.run import Run
 
+# Every command keeps a copy of its file, even one that only looks at it.
+UNUSED_FILE_SECONDS = 30 * 86_400
 # Everybody's first run comes before anybody's second, and whoever was served longest ago leads.
 _IN_TURN = """
     SELECT id FROM runs AS waiting WHERE state = 'queued' ORDER BY
@@ -70,10 +73,20 @@ def recover(database: Database) -> None:
 
 
 def sweep(database: Database) -> None:
-    """Remove the runs that nobody holds any more."""
+    """Remove the runs that nobody holds any more, and the files that nobody needs."""
     unheld = "state != 'running' AND id NOT IN (SELECT run FROM holds)"
     for row in database.query(f"DELETE FROM runs WHERE {unheld} RETURNING id"):
         RunFolder(database.home / "runs" / row["id"]).delete()
+    for source in storage.unused_for(UNUSED_FILE_SECONDS):
+        with database.transaction() as db:
+            remove_if_unneeded(db, source)
+
+
+def remove_if_unneeded(db: sqlite3.Connection, source: str) -> None:
+    """A stored file goes once no workspace lists it and no run was trained on it."""
+    uses = "SELECT 1 FROM uploads WHERE source = ?1 UNION SELECT 1 FROM runs WHERE instr(plan, ?1)"
+    if not db.execute(uses, (source,)).fetchone():
+        storage.remove_file(source)
 
 
 def _identity(process: psutil.Process) -> str:

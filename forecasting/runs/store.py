@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from forecasting import locations
 from forecasting.data import sources
-from forecasting.data.storage import upload_path
 from forecasting.errors import InputError
 from forecasting.experiment.jobs import Weights
 from forecasting.runs import queue
@@ -139,20 +138,13 @@ class Store:
         return {row["source"]: row["name"] for row in self.database.query(mine, self.workspace)}
 
     def remove_upload(self, source: str) -> None:
-        """The file itself goes once no workspace lists it and no run was trained on it."""
         if any(run.experiment.data == source for run in self.runs()):
             raise InputError("Some of your runs were trained on this file. Delete them first.")
         with self.database.transaction() as db:
             mine = (self.workspace, source)
             listed = db.execute("DELETE FROM uploads WHERE workspace = ? AND source = ?", mine)
-            needed = db.execute(
-                "SELECT 1 FROM uploads WHERE source = ?1"
-                " UNION SELECT 1 FROM runs WHERE instr(plan, ?1)",
-                (source,),
-            )
-            if listed.rowcount and not needed.fetchone() and (path := upload_path(source)):
-                path.unlink(missing_ok=True)
-                path.with_suffix(".name").unlink(missing_ok=True)
+            if listed.rowcount:
+                queue.remove_if_unneeded(db, source)
 
     def source_name(self, source: str) -> str:
         return self.uploads().get(source) or sources.source_name(source)

@@ -1,8 +1,12 @@
+import os
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from forecasting import api
+from forecasting.data import sources
 from forecasting.errors import InputError
 from forecasting.runs import comparing, remarks
 from forecasting.runs.predictions import predictions
@@ -138,3 +142,15 @@ def test_groups_name_input_columns():
         api.train(
             api.describe(frame, model="separate-rnn", groups=[["z"]], lookback=QUICK["lookback"])
         )
+
+
+def test_old_copies_of_files_go_unless_something_needs_them(home):
+    store = Store()
+    looked_at, trained_on, recent = (sources.resolve(wave(seed=seed)) for seed in range(3))
+    uploaded = store.upload("mine.csv", b"y\n1\n2\n")
+    api.train(api.describe(trained_on, model="baseline"))
+    for source in (looked_at, trained_on, uploaded):
+        os.utime(home / "uploads" / f"{source[5:]}.name", (0, time.time() - 31 * 86_400))
+    api.train(api.describe("bookstore-jobs", model="baseline"))
+    kept = [sources.is_available(s) for s in (looked_at, trained_on, recent, uploaded)]
+    assert kept == [False, True, True, True]
