@@ -29,7 +29,7 @@ check: .venv/dev.stamp
 	$(BIN)/lint-imports
 
 bench: .venv/bench.stamp
-	$(BIN)/python benchmarks/training_step.py
+	$(BIN)/python -m benchmarks.training_step
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.waiting
 	$(BIN)/python -m benchmarks.interfaces

@@ -7,8 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import psutil
+from typing import Any
 
 
 def hardware() -> str:
@@ -36,7 +35,7 @@ def timed(action: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def megabytes(process: psutil.Process) -> int:
+def megabytes(process: Any) -> int:
     return int(process.memory_info().rss // 10**6)
 
 

@@ -1,24 +1,27 @@
 """Time a whole training step, from window indices to updated weights, against the peers.
 
-    python benchmarks/training_step.py [steps] [epoch] [untuned] [--device gpu] [--only TEXT]
+    python -m benchmarks.training_step [steps] [epoch] [untuned] [--device gpu] [--only TEXT]
 
 Contestants take turns within one process, and every figure is a median. Run it on an idle machine.
 """
 
 import argparse
+import math
 import os
 import platform
 import time
 from collections.abc import Callable, Iterable
 from statistics import geometric_mean, median
 
-import contestants
 import numpy as np
-from contestants import Case, Steps
 
-from forecasting.engine import THREADS, plan
+from benchmarks import contestants
+from benchmarks.contestants import Case, Steps
+from benchmarks.reporting import header, row
+from forecasting.engine import THREADS, plan, programs
 from forecasting.engine.backend import backend
 from forecasting.experiment import models
+from forecasting.experiment.training import Training
 
 TUNED = [
     Case("LSTM 16", models.Lstm(units=(16,))),
@@ -65,16 +68,6 @@ def race(entries: dict[str, Callable[[], Steps]], rounds: int, turn: float) -> l
     return [[median(seconds) for seconds in times], first]
 
 
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def header(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n")
-    row(*columns)
-    row("---", *["---:"] * len(columns[1:]))
-
-
 def milliseconds(seconds: Iterable[float]) -> list[str]:
     return [f"{1e3 * each:,.1f}" if each > 0.002 else f"{1e3 * each:.2f}" for each in seconds]
 
@@ -92,13 +85,13 @@ def gigaflops(case: Case, seconds: float) -> str:
 def steps(cases: list[Case], options: argparse.Namespace) -> None:
     peers = PEERS | (SLOW_PEERS if options.slow_peers else {})
     columns = ("Lookback", *peers, "against the fastest", "against the textbook", "GFLOP/s")
-    header("Training step, ms", "shape", *columns)
+    header("a training step, ms", *columns)
     ratios = []
     for case in cases:
         (ours, *others), _ = race(entries(case, options.device, peers), options.rounds, 0.3)
         ratios.append(min(others) / ours)
         gains = (f"{ratios[-1]:.2f}x", f"{others[0] / ours:.1f}x")
-        row(case.label, *milliseconds([ours, *others]), *gains, gigaflops(case, ours))
+        row((case.label, *milliseconds([ours, *others]), *gains, gigaflops(case, ours)))
     size = 8_192 if options.device == "gpu" else 2_048
     (seconds,), _ = race({"": lambda: contestants.matrix_products(size, options.device)}, 3, 0.3)
     print(
@@ -110,7 +103,7 @@ def steps(cases: list[Case], options: argparse.Namespace) -> None:
 
 def epoch(cases: list[Case], options: argparse.Namespace) -> None:
     """One real epoch each, compiling included, then the error on every validation window."""
-    header("A whole epoch with validation, s", "shape", "Lookback", "textbook Keras", "gain")
+    header("an epoch with validation, s", "Lookback", "textbook Keras", "gain")
     cuts = (contestants.TRAIN_ROWS, contestants.TRAIN_ROWS + contestants.VALIDATION_ROWS)
     for case in cases:
         train, validation = case.examples(), case.examples(*cuts)
@@ -128,18 +121,25 @@ def epoch(cases: list[Case], options: argparse.Namespace) -> None:
             verbose=0,
         )
         fast, slow = middle - began, time.perf_counter() - middle
-        row(case.label, f"{fast:.1f}", f"{slow:.1f}", f"{slow / fast:.1f}x")
+        row((case.label, f"{fast:.1f}", f"{slow:.1f}", f"{slow / fast:.1f}x"))
 
 
 def untuned(cases: list[Case], options: argparse.Namespace) -> None:
-    columns = ("Lookback, ms", "stock Keras, ms", "gain", "GFLOP/s")
-    header("Other shapes", "shape", *columns, "Lookback starts, s", "stock Keras starts, s")
+    """Each starts from nothing. The last columns add up the first step and those that follow."""
+    programs.warm_up()  # As a worker does before its first job.
+    recipe = Training()
+    length = recipe.epochs * recipe.epoch_steps(contestants.TRAIN_ROWS)
+    columns = ("Lookback, ms", "stock Keras, ms", "gain", "first step: Lookback, s", "Keras, s")
+    header("shape", *columns, "ahead from step", f"gain over {length} steps")
     for case in cases:
         contestants.forget_programs()
         both = entries(case, options.device, {"stock": contestants.keras_stock})
         (ours, theirs), first = race(both, min(3, options.rounds), 0.2)
-        gain, starts = f"{theirs / ours:.1f}x", (f"{seconds:.1f}" for seconds in first)
-        row(case.label, *milliseconds([ours, theirs]), gain, gigaflops(case, ours), *starts)
+        ahead = 1 + max(0, math.ceil((first[0] - first[1]) / (theirs - ours)))
+        whole = (first[1] + (length - 1) * theirs) / (first[0] + (length - 1) * ours)
+        steady = *milliseconds([ours, theirs]), f"{theirs / ours:.1f}x"
+        starts = *(f"{seconds:.1f}" for seconds in first), ahead if ours < theirs else "never"
+        row((case.label, *steady, *starts, f"{whole:.1f}x"))
 
 
 PARTS = {"steps": (steps, TUNED), "epoch": (epoch, TUNED[:3]), "untuned": (untuned, UNTUNED)}
