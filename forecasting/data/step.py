@@ -93,7 +93,7 @@ class TimeStep:
         if self.length % (7 * DAY) == 0:
             return counted(total / (7 * DAY), "week")
         if self.length % DAY == 0 or total > 3 * DAY or (total > DAY and total % DAY == 0):
-            return counted(total / DAY, "day")
+            return counted(round(total / DAY, 1 if total < 30 * DAY else 0), "day")
         if total >= 2 * HOUR or (total and total % HOUR == 0):
             return f"{round(total / HOUR, 1):g} h"
         if total >= 60 * SECOND:

@@ -26,14 +26,18 @@ def _page(name: str, icon: str) -> st.Page:
     return st.Page(PAGES / f"{name}.py", title=name.capitalize(), icon=f":material/{icon}:")
 
 
+def _lessons() -> list[st.Page]:
+    pages: list[st.Page] = []
+    for each in reversed(lessons()):  # Each links to the one after it.
+        screen = partial(lesson.screen, each, pages[0] if pages else None)
+        pages.insert(0, st.Page(screen, title=each.title, url_path=f"learn-{each.name}"))
+    return pages
+
+
 def _show() -> None:
     member = entrance.member()
     screens = SCREENS | ({"teacher": "groups"} if member and member.teacher else {})
-    learn = [
-        st.Page(partial(lesson.screen, each), title=each.title, url_path=f"learn-{each.name}")
-        for each in lessons()
-    ]
-    sections = {"": [_page(name, icon) for name, icon in screens.items()], "Learn": learn}
+    sections = {"": [_page(name, icon) for name, icon in screens.items()], "Learn": _lessons()}
     page = st.navigation(sections, position="top")
     st.set_page_config(page_title=f"{page.title} · Lookback")
     if not entrance.admit(member):

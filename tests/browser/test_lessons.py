@@ -17,3 +17,9 @@ def test_a_link_keeps_the_controls_and_the_explorer_gets_the_set_up(app):
     app.sees("Step 5")
     app.click("Open in the explorer")
     app.sees("SimpleRNN: 45 parameters")
+
+
+def test_next_leads_to_the_following_lesson(app):
+    app.open("learn-leakage")
+    app.page.get_by_text("Next: One step at a time").click()
+    expect(app.page.locator("h1")).to_have_text("One step at a time")

@@ -4,7 +4,7 @@ import plotly.graph_objects as go
 
 from forecasting.ui.charts import base
 
-HEIGHT = 310  # With the question, the controls and the text, one screen of 720 pixels.
+HEIGHT = 350  # With the question, the controls and the text, one screen of 720 pixels.
 
 
 def bars_chart(

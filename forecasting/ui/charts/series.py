@@ -69,7 +69,7 @@ def profile_chart(profile: pd.DataFrame, grouping: str, axis_title: str) -> go.F
         base.line(x, profile["mean"].to_numpy(), "mean", ink, 2.5),
     ]
     xaxis: dict[str, Any] = {"title": "hour of the day" if grouping == "hour" else grouping}
-    xaxis |= {"tickangle": 0, "nticks": 7}
+    xaxis |= {"tickangle": 0, "nticks": 5}
     return base.figure(traces, 260, showlegend=False, xaxis=xaxis, yaxis={"title": axis_title})
 
 

@@ -42,7 +42,7 @@ def show(controls: Controls, workers: Workers, seed: int = 0) -> Shown:
     curves = [Curves(name, each.points, plain.training.epochs) for name, each in sketches.items()]
     pictures = {
         "A GRU on under six months of data": curves_chart(curves, sketches["with"].setup, HEIGHT),
-        "What is dropped (dark): units, units, and links between units": _masks(
+        "Three kinds of mask; what is dark is dropped": _masks(
             rate, np.random.default_rng(seed)
         ),
     }

@@ -13,8 +13,12 @@ from forecasting.ui.services import services
 from forecasting.ui.teaching import Lesson
 
 
-def screen(lesson: Lesson) -> None:
-    st.title(lesson.title)
+def screen(lesson: Lesson, following: st.Page | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(lesson.title)
+        if following:
+            arrow: dict[str, Any] = {"icon": ":material/arrow_forward:", "icon_position": "right"}
+            st.page_link(following, label=f"Next: {following.title}", **arrow)
     top = st.container(horizontal=True, vertical_alignment="bottom")
     top.markdown(f"**{lesson.question}**", width="stretch")
     with top:
@@ -31,7 +35,8 @@ def screen(lesson: Lesson) -> None:
                 base.show(picture, caption)
     text, way_out = st.columns([5, 1], vertical_alignment="bottom")
     text.markdown(lesson.notice.format(**shown.numbers))
-    if way_out.button("Open in the explorer", width="stretch"):
+    purpose = "Opens the Train page with this lesson's data and settings, for you to change."
+    if way_out.button("Open in the explorer", width="stretch", help=purpose):
         state.adopt(shown.experiment)
         st.switch_page(PAGES / "train.py")
 

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from forecasting.data.wording import counted
 from forecasting.evaluation import wording
 from forecasting.evaluation.diagnosis import Predictions
 from forecasting.evaluation.scores import HeldOut, Scores
@@ -40,6 +41,9 @@ def summary(run: Run) -> None:
     if not run.scores:
         return
     st.markdown(f"**{plain(headline(run))}**")
+    if run.result and run.result.ending == "early":
+        waited = counted(run.experiment.training.patience or 0, "epoch")
+        st.caption(f"Training ended early, after {waited} without a lower validation error.")
     _metrics(run, run.scores, "validation")
     for remark in remarks(run):
         st.info(plain(remark), icon=":material/lightbulb:")
@@ -81,21 +85,24 @@ def test_check(run: Run, scores: Scores) -> None:
 
 def _metrics(run: Run, scores: Scores, split: HeldOut) -> None:
     error, unit = getattr(scores.mae, split), run.setup.unit
-    with st.container(horizontal=True):
-        title = f"{run.experiment.model.label}: {split} MAE"
-        st.metric(title, plain(wording.number(error, unit)), border=True, height="stretch")
-        for name in dict.fromkeys(("naive", scores.best_baseline)):
-            rival = getattr(scores.baselines[name], split)
-            share = skill(error, rival)
-            st.metric(
-                name.capitalize() + ", the best baseline" * (name == scores.best_baseline),
-                plain(wording.number(rival, unit)),
-                f"the model's is {wording.gain(share)}",
-                delta_color="blue" if (share or 0) >= 0.0005 else "gray",
-                delta_arrow="off",
-                border=True,
-                help=f"Forecasts {wording.BASELINE_MEANINGS[name]}.",
-            )
+    rivals = dict.fromkeys(("naive", scores.best_baseline))
+    own, *places = st.columns(1 + len(rivals), border=True)
+    own.metric(
+        f"{run.experiment.model.label}: {split} MAE",
+        plain(wording.number(error, unit)),
+        help="The mean absolute error: how far off a forecast is on average.",
+    )
+    for name, place in zip(rivals, places, strict=True):
+        rival = getattr(scores.baselines[name], split)
+        share = skill(error, rival)
+        place.metric(
+            name.capitalize() + ", the best baseline" * (name == scores.best_baseline),
+            plain(wording.number(rival, unit)),
+            f"the model's is {wording.gain(share)}",
+            delta_color="blue" if (share or 0) >= 0.0005 else "gray",
+            delta_arrow="off",
+            help=f"Forecasts {wording.BASELINE_MEANINGS[name]}.",
+        )
 
 
 def horizon_step(run: Run) -> int:
