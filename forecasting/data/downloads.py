@@ -39,8 +39,8 @@ def fetch(name: str, progress: Callable[[float], None] | None = None) -> None:
             except (OSError, InputError) as error:
                 cause = f" {error}" if isinstance(error, InputError) else ""
                 raise InputError(
-                    f"{CATALOGUE[name].title} could not be downloaded from {download.url} .{cause} "
-                    "Check the connection, or get the file another way and either upload it in "
+                    f"{CATALOGUE[name].title} could not be downloaded.{cause} Check the "
+                    f"connection, or get {download.url} another way and either upload it in "
                     f"the app or save it as {download.names[0]} in a folder that the "
                     "LOOKBACK_DATA variable names."
                 ) from None

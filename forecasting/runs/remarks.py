@@ -1,9 +1,10 @@
-"""What a careful colleague would point out about a run. Test rows play no part."""
+"""What a careful colleague would point out about a run."""
 
 from forecasting.evaluation import wording
 from forecasting.evaluation.verdicts import MIN_DIFFERENCE, skill
 from forecasting.experiment.models import Baseline
 from forecasting.runs.follow_ups import kept_steps
+from forecasting.runs.forecasts import Forecast
 from forecasting.runs.predictions import predictions
 from forecasting.runs.records import CurvePoint
 from forecasting.runs.run import Run
@@ -30,6 +31,7 @@ def headline(run: Run) -> str:
 
 
 def remarks(run: Run) -> list[str]:
+    """Test rows play no part."""
     scores = run.scores
     found: list[str] = []
     if scores is None or scores.mae.validation is None:
@@ -52,6 +54,22 @@ def remarks(run: Run) -> list[str]:
     if scores.sampled:
         found.append("It was stopped, so its scores come from an evenly spread sample of windows.")
     return found
+
+
+def reasons_to_trust(run: Run, ahead: Forecast) -> list[str]:
+    """How a forecast's interval held and how its model did, with the forecast's own notes."""
+    lines = []
+    if ahead.interval and (reached := ahead.interval.test_coverage) is not None:
+        lines += [f"The {ahead.level}% interval held {reached:.0%} of the values in the test rows."]
+    elif ahead.interval:
+        lines += ["There were no test rows on which to check the interval's coverage."]
+    lines += ahead.notes
+    if scores := run.scores:
+        best, unit = scores.best_baseline, run.setup.unit
+        own, rival = scores.mae.validation, scores.validation_mae(best)
+        errors = f"{wording.number(own, unit)}, against {wording.number(rival, unit)}"
+        lines += [headline(run), f"Its validation MAE is {errors} for the best baseline, {best}."]
+    return lines
 
 
 def overfits(points: list[CurvePoint]) -> bool:

@@ -16,6 +16,7 @@ from forecasting.errors import InputError
 from forecasting.experiment.experiment import Experiment
 from forecasting.experiment.options import Options, fields_of, flatten, overridden
 from forecasting.experiment.reading import Reading
+from forecasting.experiment.training import Training
 from forecasting.experiment.window import Window
 from forecasting.runs.describing import describe
 from forecasting.runs.run import Run
@@ -83,10 +84,14 @@ def change_reading(**changes: Any) -> None:
 
 
 def choose_data(source: str) -> None:
-    if source != data():  # The last data's runs would look like answers about this one.
-        for slot in ("train", "forecast"):
+    """New data keeps only the model: a recipe made for other data can fail badly on it."""
+    kept = _without(Window, Reading)
+    if source != data():
+        recipe = Training.model_fields.keys() - {"device"}
+        kept = {name: value for name, value in kept.items() if name not in recipe}
+        for slot in ("train", "forecast"):  # Their runs would look like answers about this data.
             watch(slot, [])
-    st.session_state.update(data=source, options=_without(Window, Reading))
+    st.session_state.update(data=source, options=kept)
 
 
 def reset() -> None:

@@ -95,3 +95,28 @@ def test_a_damaged_run_takes_no_page_down(visit):
     assert app.dataframe[0].value["state"].tolist() == ["damaged", "finished"]
     assert "Delete" in [button.label for button in app.button]
     assert not visit("results", **{"watched results": [sound.id]}).error
+
+
+def test_new_data_keeps_the_model_but_not_the_recipe_of_a_preset(visit):
+    app = visit("train")
+    shown(app.selectbox("preset").set_value("electricity-day-ahead").run())
+    shown(app.switch_page(PAGES / "series.py"))
+    shown(app.selectbox("source").set_value("bookstore-jobs").run())
+    chosen = api.describe(app.session_state["data"], **app.session_state["options"])
+    assert chosen == api.describe("bookstore-jobs", model="lstm", units=(64,))
+
+
+def test_a_preset_whose_data_is_not_here_has_a_way_back(visit):
+    app = visit("train")
+    shown(app.selectbox("preset").set_value("jena-lstm").run())
+    assert "Jena climate" in app.info[0].value
+    shown(next(b for b in app.button if b.label.endswith("instead")).click().run())
+    assert "Train" in [button.label for button in app.button]
+    assert (app.session_state["data"], app.session_state["options"]) == ("beijing", {})
+
+
+def test_a_forecast_that_lost_to_a_baseline_says_so_and_offers_it(visit):
+    worst = api.train(api.describe(wave(), model="baseline", baseline="constant"))
+    app = visit("forecast", **{"watched forecast": [worst.id]})
+    assert "linear baseline did better" in app.warning[0].value
+    assert "Forecast with the linear baseline instead" in [button.label for button in app.button]

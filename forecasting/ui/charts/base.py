@@ -1,5 +1,6 @@
 """What all charts share: one colour for each meaning, thinning, and the time axis."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,9 @@ def figure(traces: list[Trace], height: int = 360, **layout: Any) -> go.Figure:
     for name in {"xaxis", "yaxis", *(key for key in layout if key[1:5] == "axis")}:
         axis = layout[name] = {"tickfont": {"size": FONT_SIZE - 1}, **layout.get(name, {})}
         if isinstance(axis.get("title"), str):
-            axis["title"] = {"text": chart_text(axis["title"]), **font}
+            low, high = axis.get("domain", (0, 1))
+            room = (high - low) * (height - 60) if name[0] == "y" else 1_000
+            axis["title"] = {"text": _wrapped(axis["title"], room), **font}
     layout["margin"] = _margins(len(traces), layout) | layout.get("margin", {})
     defaults = {
         "height": height,
@@ -46,6 +49,12 @@ def figure(traces: list[Trace], height: int = 360, **layout: Any) -> go.Figure:
         **font,
     }
     return go.Figure({"data": traces, "layout": defaults | layout}, _validate=False)
+
+
+def _wrapped(title: str, pixels: float) -> str:
+    """A column's name can be longer than its axis."""
+    width = max(16, int(pixels / (FONT_SIZE / 2)))
+    return "<br>".join(map(chart_text, textwrap.wrap(title, width, max_lines=2, placeholder="…")))
 
 
 def _margins(traces: int, layout: dict[str, Any]) -> dict[str, int]:

@@ -42,9 +42,7 @@ def show(controls: Controls, workers: Workers, seed: int = 0) -> Shown:
     curves = [Curves(name, each.points, plain.training.epochs) for name, each in sketches.items()]
     pictures = {
         "A GRU on under six months of data": curves_chart(curves, sketches["with"].setup, HEIGHT),
-        "Three kinds of mask; what is dark is dropped": _masks(
-            rate, np.random.default_rng(seed)
-        ),
+        "Three kinds of mask; what is dark is dropped": _masks(rate, np.random.default_rng(seed)),
     }
     numbers = {name: vars(each.points[-1]) for name, each in sketches.items()}
     return Shown(dict(pictures), {"plain": numbers["without"], "dropped": numbers["with"]}, dropped)

@@ -75,15 +75,24 @@ def series_or_remedy() -> Series | None:
     return None
 
 
+def _start_over() -> None:
+    state.reset()
+    state.choose_data(DEFAULT_DATA)
+
+
 def _download(name: str) -> None:
-    st.info("This data set belongs to its publisher, so it is fetched once and then kept.")
-    if st.button("Download it", type="primary", icon=":material/download:"):
-        with problems_shown():
-            bar = st.progress(0.0, "Downloading")
+    title = CATALOGUE[name].title
+    st.info(f"**{title}** belongs to its publisher, so it is fetched once and then kept.")
+    with st.container(horizontal=True):
+        wanted = st.button("Download it", type="primary", icon=":material/download:")
+        st.button(f"Use {CATALOGUE[DEFAULT_DATA].title} instead", on_click=_start_over)
+    if wanted:
+        with st.empty(), problems_shown():  # A problem takes the bar's place.
 
             def advance(share: float) -> None:
-                bar.progress(min(share, 1.0), "Downloading")
+                st.progress(min(share, 1.0), "Downloading")
 
+            advance(0)
             sources.fetch(name, advance)
             st.rerun()
     if (member := entrance.member()) and not member.teacher:

@@ -5,15 +5,15 @@ from functools import lru_cache
 import streamlit as st
 
 from forecasting.data.safe_csv import csv_bytes
-from forecasting.evaluation import wording
 from forecasting.evaluation.intervals import DEFAULT_LEVEL, LEVELS
+from forecasting.evaluation.scores import Scores
 from forecasting.experiment.experiment import Experiment
 from forecasting.experiment.models import Baseline
 from forecasting.experiment.window import MAX_HORIZON
 from forecasting.runs import follow_ups
 from forecasting.runs.describing import next_periods, usual_periods
 from forecasting.runs.forecasts import Forecast, forecast
-from forecasting.runs.remarks import headline
+from forecasting.runs.remarks import reasons_to_trust
 from forecasting.runs.run import Run
 from forecasting.ui import state
 from forecasting.ui.charts import base
@@ -49,7 +49,8 @@ def ask_for_periods(experiment: Experiment) -> None:
         )
         span = series.step.duration(periods) if series.step else f"{periods:,} rows"
         name = state.store().source_name(experiment.data)
-        st.caption(plain(f"{name}: the next {span} of {experiment.window.target}."))
+        target, model = experiment.window.target, experiment.model.label
+        st.caption(plain(f"{name}: the next {span} of {target}. Model: {model}, as set on Train."))
 
 
 def run_choice() -> None:
@@ -95,6 +96,8 @@ def show(run: Run, data: str | None, level: int) -> None:
     with st.spinner("Forecasting"):
         ahead = _forecast(run, data, level)
     st.subheader(plain(f"{ahead.forecaster.windows.series.name}: {run.experiment.window.target}"))
+    if run.scores:
+        _offer_the_baseline(run, run.scores)
     base.show(forecast_chart(ahead), "forecast")
     with st.container(horizontal=True):
         if run.scores and not data:
@@ -112,30 +115,17 @@ def show(run: Run, data: str | None, level: int) -> None:
             icon=":material/download:", type="primary", on_click="ignore",
         )  # fmt: skip
         take_away.export(run)
-    _reasons_to_trust(run, ahead)
+    st.markdown("\n".join(f"- {plain(line)}" for line in reasons_to_trust(run, ahead)))
     st.dataframe(ahead.table, hide_index=True, placeholder="")
 
 
-def _reasons_to_trust(run: Run, ahead: Forecast) -> None:
-    lines, scores = [*ahead.notes], run.scores
-    if ahead.interval and ahead.interval.test_coverage is not None:
-        reached = ahead.interval.test_coverage
-        lines.insert(
-            0,
-            f"The {ahead.level}% interval held {reached:.0%} of the values in the test rows.",
-        )
-    elif ahead.interval:
-        lines.insert(0, "There were no test rows on which to check the interval's coverage.")
-    if scores:
-        best, unit = scores.best_baseline, run.setup.unit
-        own, rival = scores.mae.validation or 0, scores.validation_mae(best) or 0
-        errors = f"{wording.number(own, unit)}, against {wording.number(rival, unit)}"
-        lines += [headline(run), f"Its validation MAE is {errors} for the best baseline, {best}."]
-    st.markdown("\n".join(f"- {plain(line)}" for line in lines))
-    if scores and rival < own * (1 - 1e-6):
-        simpler = [run.experiment.changed(model=Baseline(baseline=best))]
-        st.button(
-            f"Forecast with the {best} baseline instead",
-            on_click=submitting.train,
-            args=("forecast", simpler),
-        )
+def _offer_the_baseline(run: Run, scores: Scores) -> None:
+    best = scores.best_baseline
+    if (scores.validation_mae(best) or 0) < (scores.mae.validation or 0) * (1 - 1e-6):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(f"On the validation rows, the {best} baseline did better than this model.")
+            st.button(
+                f"Forecast with the {best} baseline instead",
+                on_click=submitting.train,
+                args=("forecast", [run.experiment.changed(model=Baseline(baseline=best))]),
+            )

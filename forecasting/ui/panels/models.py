@@ -41,7 +41,8 @@ def preset_control(experiment: Experiment) -> None:
         list(PRESETS),
         index=None,
         placeholder="None: your own settings",
-        help="Sets the data, the window, the model and the training as the book has them.",
+        help="Sets the data, the window, the model and the training as the book has them. "
+        "Those named jena1 are from its first edition.",
     )
 
 

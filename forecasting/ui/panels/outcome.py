@@ -51,8 +51,9 @@ def summary(run: Run) -> None:
         last = wording.number(run.folder.curves()[-1].validation) if run.folder.curves() else "–"
         st.info(
             plain(
-                f"Published MAE: {PRESETS[preset].published}. Measured on validation: "
-                f"{wording.number(run.scores.mae.validation)} at best, {last} at the last epoch."
+                f"Published MAE: {PRESETS[preset].published}. The weights kept here reach "
+                f"{wording.number(run.scores.mae.validation)} on all validation windows. The "
+                f"curve, which uses a sample of them, ends at {last}."
             ),
             icon=":material/menu_book:",
         )
