@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,15 @@ from benchmarks import waiting
 from benchmarks.reporting import fresh_home, header, row, timed
 from forecasting import api
 from forecasting.data import cache
+from forecasting.data.safe_csv import csv_bytes
 from forecasting.evaluation.scores import baseline_table
 from forecasting.runs.loading import baselines_for
 from forecasting.runs.pool import local_workers
 from tests.browser.driver import App, chromium, serving
 
 JENA_WINDOW = {"target": "T (degC)", "lookback": 720, "step": 6, "delay": 144}
+FEATURES = ("read", "windows", "train", "results", "forecast", "export", "backtest", "search")
+FEATURES += ("help",)
 Seconds = dict[str, float]
 
 
@@ -34,8 +38,9 @@ def inputs(folder: Path, only: list[str]) -> dict[str, tuple[Path, dict[str, Any
             continue
         table = pd.concat([api.load("jena").values] * copies, ignore_index=True)
         table.insert(0, "time", pd.date_range("1940-01-01", periods=len(table), freq="10min"))
-        table.to_parquet(folder / f"{copies}.parquet")
-        files[label] = (folder / f"{copies}.parquet", JENA_WINDOW)
+        with zipfile.ZipFile(path := folder / f"{copies}.zip", "w") as archive:
+            archive.writestr("jena.csv", csv_bytes(table), zipfile.ZIP_DEFLATED, 3)
+        files[label] = (path, JENA_WINDOW)
     return files
 
 
@@ -54,6 +59,8 @@ def command_line(home: Path, file: Path, window: dict[str, Any]) -> Seconds:
     return seconds | {
         "forecast": lookback("forecast", run),
         "export": lookback("export", run, "--out", home / "export"),
+        "backtest": lookback("backtest", file, *options, "--folds=2"),
+        "search": lookback("search", file, *options, "--trials=2", "--folds=1"),
         "help": lookback("--help"),
     }
 
@@ -70,11 +77,14 @@ def python(home: Path, file: Path, window: dict[str, Any]) -> Seconds:
         "backtest": lambda: api.backtest(api.describe(file, **window), folds=2),
         "search": lambda: api.search(api.describe(file, **window), trials=2, folds=1),
     }
-    if file.stem == "10":  # A study is several trainings, and that figure is at hand.
-        del steps["backtest"], steps["search"]
     seconds = {name: timed(step) for name, step in steps.items()}
     local_workers().close()
     return seconds
+
+
+def ended(text: str) -> str:
+    """The condition that the page shows this text and no Stop button."""
+    return f"(text => text.includes('{text}') && !/\\bStop\\b/.test(text))(document.body.innerText)"
 
 
 def app(home: Path, file: Path, window: dict[str, Any]) -> Seconds:
@@ -99,30 +109,26 @@ def app(home: Path, file: Path, window: dict[str, Any]) -> Seconds:
         ahead = f"{waiting.TRACES}.some(t => t.name.startsWith('forecast'))"
         seconds["forecast"] = waiting.until(user, user.button("Forecast").click, ahead)
         seconds["export"] = timed(lambda: user.download("Export the model"))
+        user.go("Experiments")
+        user.fill("Folds", 2)
+        seconds["backtest"] = waiting.until(user, user.button("Start").click, ended("Over 2 folds"))
+        user.click("Search", "radio")
+        user.fill("Trials", 2)
+        user.fill("Folds", 1)
+        seconds["search"] = waiting.until(user, user.button("Start").click, ended("Train the best"))
     return seconds
 
 
 def main(only: list[str]) -> None:
-    features = (
-        "read",
-        "windows",
-        "train",
-        "results",
-        "forecast",
-        "export",
-        "backtest",
-        "search",
-        "help",
-    )
     with tempfile.TemporaryDirectory() as folder:
         with fresh_home():
             files = inputs(Path(folder), only)
-        header("input", "interface", *features)
+        header("input", "interface", *FEATURES)
         for label, (file, window) in files.items():
             for interface in (app, command_line, python) if label in only or not only else ():
                 with fresh_home() as home:
                     seconds = interface(home, file, window)
-                cells = (f"{seconds[name]:.2f}" if name in seconds else "" for name in features)
+                cells = (f"{seconds[name]:.2f}" if name in seconds else "" for name in FEATURES)
                 row((label, interface.__name__.replace("_", " "), *cells))
 
 

@@ -142,7 +142,7 @@ def memory(browser: Any) -> None:
     header("after", "server, MB", "worker, MB")
     with fresh_home() as home, serving(home) as server:
         app, process = App(browser, server.url), psutil.Process(server.process.pid)
-        for done in range(0, 20, 5):
+        for done in range(0, 40, 5):
             app.open(f"train?setup={api.describe('jena', epochs=2, split=(90, 5, 5)).token()}")
             for seed in range(done, done + 5):
                 app.fill("Seed", seed + 1)

@@ -53,7 +53,9 @@ def split_shapes(series: Series, layout: Layout, visible: range) -> list[dict[st
         start, end = max(rows.start, visible.start), min(rows.stop, visible.stop - 1)
         if start < end:
             edges = base.places(series, [start, end])
-            shapes.append(base.stretch(edges[0], edges[1], SPLIT_NAMES[split], SPLIT_SHADES[split]))
+            shape = base.stretch(edges[0], edges[1], SPLIT_NAMES[split], SPLIT_SHADES[split])
+            shape["label"]["textposition"] = "top right"  # Centred, they meet in a narrow window.
+            shapes.append(shape)
     return shapes
 
 
