@@ -122,7 +122,8 @@ async def lesson(url: str, server: psutil.Process) -> None:
     )
     quantiles = (f"{q:.2f}" for q in np.quantile(waits, [0.5, 0.95, 1]))
     row((STUDENTS, len(waits), *quantiles, *peak))
-    print(f"\nErrors shown: {dict(Counter(error for _, error in students.result()))}")
+    for error, count in Counter(error for _, error in students.result()).items():
+        print(f"\n{count} students saw a validation MAE of", error.replace("\\", ""))
 
 
 if __name__ == "__main__":
