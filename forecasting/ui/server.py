@@ -20,15 +20,18 @@ from forecasting.errors import InputError
 from forecasting.ui.headers import with_page_headers
 
 NAVIGATION = Path(__file__).with_name("navigation.py")
-M_ARENA_MAX = -8
+# Each rerun is a new thread, which glibc hands one of several heaps, and each heap would keep the
+# tables freed in it. So it gets no more heaps, and large arrays go back to the system at once.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+ALLOCATOR = {M_ARENA_MAX: 1, M_MMAP_THRESHOLD: 4 << 20, M_TRIM_THRESHOLD: 16 << 20}
 PREPARING = "preparing"
 
 
 @asynccontextmanager
 async def lifespan(app: Any) -> AsyncIterator[None]:
     if platform.libc_ver()[0] == "glibc":
-        # Each rerun is a new thread, and with a heap for each the freed arrays are never reused.
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+        for option, value in ALLOCATOR.items():
+            ctypes.CDLL(None).mallopt(option, value)
     threading.Thread(target=_prepare, daemon=True, name=PREPARING).start()
     yield
 
