@@ -52,9 +52,10 @@ def figure(traces: list[Trace], height: int = 360, **layout: Any) -> go.Figure:
 
 
 def _wrapped(title: str, pixels: float) -> str:
-    """A column's name can be longer than its axis."""
+    """A column's name can be longer than its axis. Its spaces stay, for screen readers."""
     width = max(16, int(pixels / (FONT_SIZE / 2)))
-    return "<br>".join(map(chart_text, textwrap.wrap(title, width, max_lines=2, placeholder="…")))
+    lines = textwrap.wrap(title, width, max_lines=2, placeholder="…", drop_whitespace=False)
+    return "<br>".join(map(chart_text, lines))
 
 
 def _margins(traces: int, layout: dict[str, Any]) -> dict[str, int]:
