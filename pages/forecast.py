@@ -12,6 +12,7 @@ top = st.container(horizontal=True, vertical_alignment="bottom")
 top.title("Forecast", width="content")
 with st.sidebar:
     data.picker()
+series = None
 with problems_shown():
     if series := data.series_or_remedy():
         experiment = state.experiment()
@@ -34,6 +35,9 @@ if watched := state.watched("forecast"):
             with st.sidebar:
                 newer, level = forecast.options(run)
             outlook.show(run, newer, level)
+elif series and state.data() in state.store().uploads():
+    with problems_shown():
+        forecast.preview(series)
 else:
     st.info(
         "Say how far ahead you need to see. Lookback chooses the window and the model, checks them "

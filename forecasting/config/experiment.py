@@ -17,6 +17,7 @@ from forecasting.errors import InputError, setting
 from forecasting.models.specs import Gru, ModelSpec
 
 MAX_LINK_BYTES = 1_000_000
+DAMAGED_LINK = "The link is cut off or damaged. Ask for it again."
 
 
 class Experiment(Settings):
@@ -78,18 +79,26 @@ class Experiment(Settings):
 
     def token(self) -> str:
         """The whole experiment as text for a link, defaults too, so that it outlives a change."""
-        return (
-            base64.urlsafe_b64encode(zlib.compress(self.model_dump_json().encode()))
-            .decode()
-            .rstrip("=")
-        )
+        return packed(self.model_dump_json().encode())
 
     @classmethod
     def from_token(cls, token: str) -> Self:
         try:
-            packed = base64.urlsafe_b64decode(token + "==")
-            return cls.from_json(zlib.decompressobj().decompress(packed, MAX_LINK_BYTES))
+            return cls.from_json(unpacked(token))
         except NewerFormat:
             raise
-        except (ValueError, zlib.error):
-            raise InputError("The link is cut off or damaged. Ask for it again.") from None
+        except ValueError:
+            raise InputError(DAMAGED_LINK) from None
+
+
+def packed(content: bytes) -> str:
+    """As letters, digits, `-` and `_`, for a link."""
+    return base64.urlsafe_b64encode(zlib.compress(content)).decode().rstrip("=")
+
+
+def unpacked(token: str) -> bytes:
+    try:
+        compressed = base64.urlsafe_b64decode(token + "==")
+        return zlib.decompressobj().decompress(compressed, MAX_LINK_BYTES)
+    except (ValueError, zlib.error):
+        raise InputError(DAMAGED_LINK) from None

@@ -1,4 +1,4 @@
-"""The browser's address, which holds the set-up and the runs that each page is showing."""
+"""The browser's address, which holds the set-up, the runs on show and the edits to a plan."""
 
 import json
 from contextlib import suppress
@@ -8,7 +8,7 @@ import streamlit as st
 
 from forecasting.config.experiment import Experiment
 from forecasting.errors import InputError
-from forecasting.ui import state
+from forecasting.ui import plans, state
 from forecasting.ui.services import DEFAULT_DATA
 
 SLOTS = ("train", "results", "forecast", "study", "refit")  # The last awaits its refit.
@@ -53,6 +53,8 @@ def _adopt() -> None:
             models = {each.model.name: each.model for each in map(Experiment.from_token, others)}
             models.pop(Experiment.from_token(token).model.name, None)
             st.session_state["more_models"] = list(models.values())
+        if token := st.query_params.get("plan"):
+            plans.restore(token)
     finally:  # Afterwards, since a new set-up clears the runs.
         for slot in SLOTS:
             ids = filter(str.isalnum, st.query_params.get(slot, "").split("-")[:MOST_RUNS])
@@ -60,11 +62,12 @@ def _adopt() -> None:
 
 
 def write(page: str) -> None:
-    """Put the set-up and the shown runs into the address.
+    """Put the set-up, the shown runs and the plan's edits into the address.
 
     Only letters, digits, `-`, `_` and `.` reach the script: run ids, and tokens made here.
     """
     values = {slot: "-".join(st.session_state[f"watched {slot}"]) for slot in SLOTS}
+    values["plan"] = plans.token()
     with suppress(InputError):  # While the data cannot be read, the address stays as it is.
         chosen = state.options() or state.more_models() or state.data() != DEFAULT_DATA
         values |= _tokens(state.experiments()) if chosen else {"setup": "", "also": ""}

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from forecasting import api
 from forecasting.runs.store.workspace import Store
 from forecasting.ui.panels.results.live import POLL_SECONDS
-from tests.helpers import QUICK, wait_for, wave
+from tests.helpers import QUICK, stores, wait_for, wave
 
 SINE_HEADING = re.compile(r"^Sine plus noise.* Predict value 1 h ahead, from the last 12 h")
 
@@ -84,3 +84,30 @@ def test_the_forecasts_caption_and_export_are_those_of_the_forecast_shown(app):
         for b in (exported.read("forecast.csv"), shown)
     )
     pd.testing.assert_frame_equal(whole, rounded, rtol=1e-4)
+
+
+def test_an_edited_plan_outlasts_a_reload(app):
+    run = api.train(api.describe(stores(), periods=7, model="baseline", baseline="linear"))
+    app.open(f"forecast?forecast={run.id}")
+    expect(app.button("Download the forecast")).to_be_in_viewport()
+    as_filed = app.download("Download the forecast")
+    app.choose("Series", "north 2")
+    app.click_cell(-30)
+    app.page.keyboard.press("Enter")
+    app.page.locator(".gdg-input").fill("3")
+    app.page.keyboard.press("Enter")
+    app.sees("Your edits raise it")
+    app.settle()
+    edited = app.download("Download the forecast")
+    assert edited != as_filed
+
+    app.page.reload()
+    app.sees("Your edits raise it")
+    assert app.download("Download the forecast") == edited
+    app.page.get_by_role("button", name="Undo 1 edit to the plan").click()
+    app.lacks("Your edits")
+    app.settle()
+    assert "plan=" not in app.page.url
+    app.open(f"forecast?forecast={run.id}&plan=cut-off")
+    app.sees("The link is cut off")
+    assert app.download("Download the forecast") == as_filed

@@ -14,7 +14,9 @@ from forecasting.metrics import wording
 from forecasting.runs.loading import task_for
 from forecasting.runs.planning import setups
 from forecasting.runs.predictions import series_errors
+from forecasting.runs.store.workspace import Store
 from forecasting.runs.studies import summaries, trials
+from forecasting.ui import plans
 from forecasting.ui.panels.results.diagnosis import VIEWS
 from forecasting.ui.panels.setup.browsing import MOST_LISTED
 from forecasting.windows.pictures import corner
@@ -65,7 +67,7 @@ def test_every_page_shows_a_panel_and_its_run(visit, options):
         assert not shown(app).error
 
 
-def test_an_edited_plan_moves_the_forecast_of_its_series(visit):
+def test_an_edited_plan_moves_its_series_and_outlasts_a_refit(visit, monkeypatch):
     run = api.train(api.describe(stores(), periods=7, model="baseline", baseline="linear"))
     app = visit("forecast", **{"watched forecast": [run.id]})
     assert "No forecast for 1 series" in text_of(app)
@@ -73,9 +75,27 @@ def test_an_edited_plan_moves_the_forecast_of_its_series(visit):
     before = app.dataframe[-2].value["forecast"].to_numpy()
     plan = api.Client.local().forecast(run).only(1).plan
     place = int(np.flatnonzero(plan["promotion"] == 0)[0])
-    app.session_state[f"plan {run.id} None"] = {(int(plan.index[place]), "promotion"): 1}
+    panel = api.load(stores())
+    cell = panel.key[: plans.KEY_LENGTH], 2, int(panel.periods[plan.index[place]]), "promotion"
+    app.session_state["plan edits"] = {cell: 1.0}
     assert "Your edits raise it" in text_of(shown(app))
     assert app.dataframe[-2].value["forecast"].to_numpy()[place] - before[place] > 5
+
+    shown(labelled(app.button, "Refit on all the data first").click().run())
+    wait_for(lambda: "refitted on all rows" in text_of(shown(app)))
+    assert "Your edits raise it" in text_of(app)
+    assert "reload" not in text_of(app)
+    monkeypatch.setattr(plans, "LONGEST_TOKEN", 10)
+    assert "would not outlast a reload" in text_of(shown(app))
+    shown(labelled(app.button, "Undo 1 edit to the plan").click().run())
+    assert "Your edits" not in text_of(app)
+
+
+def test_the_forecast_page_says_what_it_made_of_an_upload_before_it_trains(visit):
+    source = Store().upload("sales.csv", stores().to_csv(index=False).encode())
+    said = text_of(visit("forecast", data=source))
+    assert "knowing promotion in advance" in said
+    assert "told apart by 'store'" in said
 
 
 def test_one_press_gives_what_the_command_gives(visit):

@@ -15,7 +15,7 @@ from forecasting.ui import state
 from forecasting.ui.controls import bound, folded, level_control
 from forecasting.ui.glossary import define
 from forecasting.ui.panels.results import learning
-from forecasting.ui.panels.setup import windows
+from forecasting.ui.panels.setup import data, headings, windows
 from forecasting.ui.text import plain, title
 
 POINTS = {None: "Automatic", "median": "Median", "mean": "Mean"}
@@ -40,7 +40,7 @@ def settings(series: Panel, experiment: Experiment) -> None:
         windows.targets_control(series, experiment.window)
         asked = experiment  # Which columns are known by default depends on how far ahead it goes.
         with suppress(InputError):
-            asked = setups.forecast_of(experiment, _periods(series), _with_model())
+            asked = _asked()
         windows.known_control(series, asked.window)
         bound(
             st.segmented_control,
@@ -105,10 +105,21 @@ def ask_for_periods(series: Panel, experiment: Experiment) -> None:
         st.caption(offer)
 
 
+def preview(series: Panel) -> None:
+    """What the button would do with the user's file, so that a misreading shows before the wait."""
+    with suppress(InputError):  # The button says why it cannot start.
+        headings.show([_asked()])
+    st.subheader("How the file was read")
+    data.reading_report(series, state.experiment().window)
+
+
+def _asked() -> Experiment:
+    return setups.forecast_of(state.experiment(), _periods(state.series()), _with_model())
+
+
 @state.callback
 def _start() -> None:
-    periods = _periods(state.series())
-    start(setups.forecast_of(state.experiment(), periods, _with_model()))
+    start(_asked())
 
 
 @state.callback

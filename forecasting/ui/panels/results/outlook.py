@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -10,11 +9,13 @@ import streamlit as st
 from forecasting.charts.predictions import forecast_chart, total_chart
 from forecasting.client import Forecast
 from forecasting.data.files.safe_csv import csv_bytes
+from forecasting.data.panel import Panel
+from forecasting.data.wording import counted
 from forecasting.metrics import wording
 from forecasting.metrics.scores import Scores
 from forecasting.models.specs import Baseline
 from forecasting.runs.store.run import Run
-from forecasting.ui import state
+from forecasting.ui import plans, state
 from forecasting.ui.controls import show_chart
 from forecasting.ui.glossary import define
 from forecasting.ui.panels.results import forecast, outcome, sharing
@@ -23,8 +24,6 @@ from forecasting.ui.text import bullets, in_app_words, plain
 
 LISTED_SKIPS = 500
 LISTED_NOTES = 12
-# (the panel's row, the known column) and its new value
-Edits = tuple[tuple[tuple[int, str], Any], ...]
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,7 @@ class Request:
     run: Run
     data: str | None
     level: int
-    edits: Edits = ()
-
-    @property
-    def memory(self) -> str:
-        """Where the session keeps the edits."""
-        return f"plan {self.run.id} {self.data}"
+    edits: plans.Edits = ()
 
     @property
     def plan(self) -> pd.DataFrame | None:
@@ -58,12 +52,30 @@ def _forecast(request: Request) -> Forecast:
 
 def show(run: Run, data: str | None, level: int) -> None:
     as_filed = Request(run, data, level)
-    request = replace(as_filed, edits=tuple(st.session_state.get(as_filed.memory, {}).items()))
     with st.spinner("Forecasting"):
-        before, ahead = _forecast(as_filed), _forecast(request)
-    windows, name = ahead.task.windows, state.store().source_name(data or run.experiment.data)
-    st.subheader(plain(f"{name}: {', '.join(windows.window.all_targets)}"))
+        before = _forecast(as_filed)
+    request, windows = replace(as_filed, edits=plans.edits_of(before)), before.task.windows
+    top = st.container(horizontal=True, vertical_alignment="center")
+    with top:
+        name = state.store().source_name(data or run.experiment.data)
+        st.subheader(plain(f"{name}: {', '.join(windows.window.all_targets)}"))
+        if request.edits:  # Before their forecast, so that edits which it refuses can be undone.
+            _undo_button(windows.panel, len(request.edits))
+    with st.spinner("Forecasting"):
+        ahead = _forecast(request)
+    top.download_button(
+        "Download the forecast",
+        lambda: csv_bytes(ahead.for_people()),
+        "forecast.csv",
+        "text/csv",
+        icon=":material/download:",
+        type="primary",
+        on_click="ignore",
+        help="One CSV file with every series and target.",
+    )
     st.caption(plain(_about(run, ahead)))
+    if request.edits and not plans.token():
+        st.warning("So many edits would not outlast a reload. Download the forecast before that.")
     tested = state.store().find(run.plan.refit.run) if run.plan.refit else run
     if tested and tested.scores:
         _offer_the_baseline(tested, tested.scores)
@@ -78,9 +90,9 @@ def show(run: Run, data: str | None, level: int) -> None:
         for column in beside:
             with column:
                 _plan_editor(request, ahead.only(place))
-    _actions(request, ahead)
-    if place not in (None, TOTAL):
-        _values(ahead.only(place or 0))
+    _actions(request)
+    if place is not None and place != TOTAL:
+        _values(ahead.only(place))
     _notes(ahead)
 
 
@@ -91,7 +103,7 @@ def _series_choice(ahead: Forecast) -> int | None:
         return 0
     numbers = windows.series_of(ahead.origins)
     chosen = series_picker(windows.panel, "forecast", numbers, total=True)
-    return chosen if chosen in (None, TOTAL) else int(numbers.searchsorted(chosen or 0))
+    return chosen if chosen is None or chosen == TOTAL else int(numbers.searchsorted(chosen))
 
 
 def _total(ahead: Forecast, before: Forecast, target: int) -> None:
@@ -123,14 +135,9 @@ def _moved(change: float) -> str:
     return f"Your edits {verb} it by {plain(wording.number(abs(change)))}. " * bool(change)
 
 
-def _actions(request: Request, ahead: Forecast) -> None:
+def _actions(request: Request) -> None:
     run, plan = request.run, request.plan
     with st.container(horizontal=True):
-        st.download_button(
-            "Download the forecast", lambda: csv_bytes(ahead.for_people()), "forecast.csv",
-            "text/csv", icon=":material/download:", type="primary", on_click="ignore",
-            help="One CSV file with every series and target.",
-        )  # fmt: skip
         sharing.report(run, request.data, request.level, plan)
         sharing.export(run, request.data, request.level, plan)
         if run.scores and not request.data:
@@ -156,22 +163,17 @@ def _plan_editor(request: Request, one: Forecast) -> None:
     known = list(one.task.windows.window.known)
     plan = one.plan[known]
     plan.insert(0, "", one.for_people()["time"].to_numpy()[: len(plan)])
-    # Clearing a cell, or undoing the edits, makes a new editor: the old one would show them again.
     editors = st.session_state.get("plan editors", 0)
-    key = f"{request.memory} {plan.index[0]} {editors}"
+    key = f"plan {request.run.id} {request.data} {plan.index[0]} {editors}"
 
     def take() -> None:
-        edits = st.session_state.setdefault(request.memory, {})
         for position, cells in st.session_state[key]["edited_rows"].items():
             for name, value in cells.items():
-                edits[int(plan.index[int(position)]), name] = value
+                plans.edit(one.task.windows.panel, int(plan.index[int(position)]), name, value)
                 if value is None:
-                    del edits[int(plan.index[int(position)]), name]
-                    st.session_state["plan editors"] = editors + 1
+                    _renew_editor()
 
-    st.markdown(
-        "**The plan.** Edit it to see the forecast move.", help=define("plan", "known in advance")
-    )
+    st.markdown("**The plan,** which you can edit", help=define("plan", "known in advance"))
     st.data_editor(
         plan.reset_index(drop=True),
         key=key,
@@ -180,9 +182,19 @@ def _plan_editor(request: Request, one: Forecast) -> None:
         disabled=[""],
         height=340,
     )
-    if request.edits:
-        undone = {request.memory: {}, "plan editors": editors + 1}
-        st.button("Back to the file's plan", on_click=st.session_state.update, args=(undone,))
+
+
+def _renew_editor() -> None:
+    """An editor remembers what was typed into it, and would go on showing what is undone."""
+    st.session_state["plan editors"] = st.session_state.get("plan editors", 0) + 1
+
+
+def _undo_button(panel: Panel, edits: int) -> None:
+    def undo() -> None:
+        plans.undo(panel)
+        _renew_editor()
+
+    st.button(f"Undo {counted(edits, 'edit')} to the plan", icon=":material/undo:", on_click=undo)
 
 
 def _notes(ahead: Forecast) -> None:
