@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -88,6 +89,15 @@ def show_chart(chart: go.Figure, key: str, tall: bool = False, **more: Any) -> N
         return
     with st.container(key=f"tall {key}", height=height, border=False):
         st.plotly_chart(chart, key=key, height="stretch", config=config, **more)
+
+
+def error_column(help: str | None = None) -> Any:
+    """For a table's errors, which stay numbers so that they sort as numbers."""
+    return st.column_config.NumberColumn(format="%.4g", help=help)
+
+
+def filled_columns(table: pd.DataFrame) -> pd.DataFrame:
+    return table.loc[:, (table.notna() & (table != "")).any()]
 
 
 def _typed(field: Field, text: str) -> Any:

@@ -1,5 +1,6 @@
 """The script that Streamlit runs for every page view."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import streamlit as st
@@ -24,8 +25,9 @@ SCREENS = {
 }
 
 
-def _page(name: str, icon: str) -> st.Page:
-    return st.Page(PAGES / f"{name}.py", title=name.capitalize(), icon=f":material/{icon}:")
+def _page(name: str, icon: str | None) -> st.Page:
+    shown = icon and f":material/{icon}:"
+    return st.Page(PAGES / f"{name}.py", title=name.capitalize(), icon=shown)
 
 
 def _lessons() -> list[st.Page]:
@@ -60,8 +62,10 @@ def _messages(url_path: str) -> None:
 
 def _show() -> None:
     member = classroom.member()
-    screens = SCREENS | ({"challenge": "trophy"} if services().classroom else {})
-    screens |= {"teacher": "groups"} if member and member.teacher else {}
+    screens: Mapping[str, str | None] = SCREENS
+    if services().classroom:  # Without icons, its further links fit a projector's 1280 pixels.
+        teacher = ["teacher"] * bool(member and member.teacher)
+        screens = dict.fromkeys([*SCREENS, "challenge", *teacher])
     learn = [*_lessons(), _page("glossary", "dictionary")]
     sections = {"": [_page(name, icon) for name, icon in screens.items()], "Learn": learn}
     page = st.navigation(sections, position="top")

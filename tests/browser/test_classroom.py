@@ -171,6 +171,9 @@ def test_a_whole_challenge_keeps_its_test_rows_until_it_closes(computer, home, t
         teacher = join(computer(server.url), "teacher", "Ms T")
         teacher.upload("exam.csv", data.to_csv(index=False).encode())
         teacher.sees("400 rows")
+        expect(
+            teacher.page.locator(".rc-overflow-item:not(.rc-overflow-item-rest)[inert]")
+        ).to_have_count(0, timeout=5_000)
         wait_for(lambda: SHOWS_SECRET.search(on_screen(teacher)))
         teacher.go("Windows")
         teacher.fill("Delay", 2)
@@ -222,6 +225,8 @@ def test_a_whole_challenge_keeps_its_test_rows_until_it_closes(computer, home, t
             student.sees("You handed in")
         ada.page.screenshot(path=tmp_path / "handed-in.png")
         teacher.sees("2 of 2")
+        teacher.go("Teacher")
+        expect(table(teacher, 1)).to_contain_text("lookback")
 
     with driver.serving(home, *CLASS, LOOKBACK_COMPILE_AHEAD="0") as server:
         for member in (teacher, ada):

@@ -40,11 +40,6 @@ class Row:
         parts = [f"{model.label} {size}".strip(), f"mean of {seeds}" * (seeds > 1), kind]
         return ", ".join(filter(None, parts))
 
-    @property
-    def window(self) -> str:
-        window = self.run.experiment.window
-        return f"{window.lookback} / {window.step} / {window.delay} / {window.horizon}"
-
 
 def overview(runs: list[Run]) -> list[Row]:
     """One row for each run, in the same order. A damaged run gets a row that says so."""

@@ -12,11 +12,13 @@ from forecasting.config.experiment import Experiment
 from forecasting.data.wording import counted, quoted
 from forecasting.errors import InputError, setting
 from forecasting.locations import PAGES
+from forecasting.metrics.scores import HELD_OUT
 from forecasting.metrics.wording import number
 from forecasting.runs.explaining.comparing import Row
 from forecasting.runs.loading import baselines_for
 from forecasting.runs.store.run import Run
 from forecasting.ui import state
+from forecasting.ui.controls import error_column, filled_columns
 from forecasting.ui.panels import classroom
 from forecasting.ui.services import services
 from forecasting.ui.text import plain, problems_shown
@@ -192,12 +194,14 @@ def _described(run: Run) -> str:
 
 def board(challenge: Challenge) -> None:
     table, measure = marking.board(challenge), marking.measure(challenge)
-    shown = table.astype(object).where(table.notna(), "").astype("str")
-    for split in ("validation", "test"):
-        shown[split] = ["" if pd.isna(error) else number(error) for error in table[split]]
-    shown = shown.loc[:, (shown != "").any()]
-    shown = shown.rename(columns={split: f"{split} {measure}" for split in ("validation", "test")})
-    st.dataframe(shown, hide_index=True, height="content")
+    errors = {split: f"{split} {measure}" for split in HELD_OUT}
+    st.dataframe(
+        filled_columns(table.rename(columns=errors)),
+        hide_index=True,
+        height="content",
+        placeholder="",
+        column_config=dict.fromkeys(errors.values(), error_column()),
+    )
     st.caption(
         "Every run was chosen for its validation error, which therefore flatters it. Nobody chose "
         "on the test rows, so a run that loses places there was partly fitted to the luck of the "

@@ -4,9 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from forecasting.classroom import overseeing
-from forecasting.metrics.wording import number
 from forecasting.runs.explaining.comparing import Row
 from forecasting.ui import state
+from forecasting.ui.controls import error_column
 from forecasting.ui.panels import classroom
 from forecasting.ui.panels.results import live
 from forecasting.ui.services import services
@@ -86,21 +86,24 @@ def personal_codes() -> None:
 @st.fragment(run_every=5 * REFRESH_SECONDS)
 def leaderboard() -> None:
     classroom.only_for_teacher()
-    boards: dict[int | None, list[dict[str, str]]] = {}
+    boards: dict[int | None, list[dict[str, object]]] = {}
     titles = {}
     for nickname, row in overseeing.leaderboard(services().database):
         window = row.run.experiment.window
         titles[row.group] = (
             f"{row.run.data_name}: {window.target}, delay {window.delay}, horizon {window.horizon}"
         )
-        cells = {
+        cells: dict[str, object] = {
+            "nickname": nickname,
             "model": row.model,
-            "window": row.window,
-            f"validation {row.measure}": number(row.shared_validation),
+            "lookback": window.lookback,
+            "step": window.step,
+            f"validation {row.measure}": row.shared_validation,
         }
-        boards.setdefault(row.group, []).append({"nickname": nickname} | cells)
+        boards.setdefault(row.group, []).append(cells)
     if not boards:
         st.caption("Each student's best run on catalogue or challenge data will appear here.")
     for group, rows in boards.items():
         st.subheader(plain(titles[group]))
-        st.dataframe(pd.DataFrame(rows), hide_index=True)
+        table = pd.DataFrame(rows)
+        st.dataframe(table, hide_index=True, column_config={table.columns[-1]: error_column()})

@@ -20,7 +20,7 @@ from forecasting.runs.predictions import series_errors
 from forecasting.runs.store.run import Run
 from forecasting.ui.charts.inside import by_column_chart, by_lag_chart, traces_chart
 from forecasting.ui.charts.windows import window_chart
-from forecasting.ui.controls import level_control, show_chart
+from forecasting.ui.controls import error_column, level_control, show_chart
 from forecasting.ui.glossary import define
 from forecasting.ui.panels.results import outcome
 from forecasting.ui.panels.results.outcome import Judged
@@ -74,7 +74,7 @@ def _by_series(judged: Judged) -> None:
         column_config={
             "MASE": column(format="%.3f", help=define("MASE")),
             "baseline MASE": column(f"MASE of {best}", format="%.3f", help=define("baseline")),
-            "MAE": column(format="%.4g", help=define("MAE")),
+            "MAE": error_column(define("MAE")),
             "WAPE": column(format="%.1f%%", help=define("WAPE")),
             "bias": column(format="%+.1f%%", help=define("bias")),
         },

@@ -13,6 +13,7 @@ from forecasting.metrics.wording import number
 from forecasting.runs.explaining.comparing import Row, overview
 from forecasting.runs.store.run import Run
 from forecasting.ui import state
+from forecasting.ui.controls import error_column, filled_columns
 from forecasting.ui.glossary import define
 from forecasting.ui.panels.results import live
 from forecasting.ui.text import plain, title
@@ -21,7 +22,7 @@ MOST_CHOSEN = 8
 NEWEST = 10
 _column = st.column_config
 COLUMNS = {
-    "validation error": _column.NumberColumn(format="%.4g", help=define("MAE", "MASE")),
+    "validation error": error_column(define("MAE", "MASE")),
     "gain over naive": _column.NumberColumn(
         format="%.1f%%", help="The share of the naive baseline's error that the run removes."
     ),
@@ -64,7 +65,7 @@ def table(runs: list[Run]) -> list[Run]:
     titles = {run.id: run.title for run in runs}
     frame = pd.DataFrame([_cells(row, ranked[row.group], titles) for row in rows])
     st.dataframe(
-        frame.loc[:, (frame.notna() & (frame != "")).any()],
+        filled_columns(frame),
         key=key,
         hide_index=True,
         column_config=COLUMNS,
