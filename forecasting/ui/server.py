@@ -54,8 +54,9 @@ def _prepare() -> None:
     """Load all that the first page needs, while the browser fetches its scripts."""
     with suppress(InputError):  # The first page will meet it again, and show it.
         import_module("forecasting.ui.services").prepare()
-    for panel in pkgutil.iter_modules([str(NAVIGATION.with_name("panels"))]):
-        import_module(f"forecasting.ui.panels.{panel.name}")
+    panels = import_module("forecasting.ui.panels")
+    for panel in pkgutil.walk_packages(panels.__path__, f"{panels.__name__}."):
+        import_module(panel.name)
     inspect.stack()  # Streamlit's first element calls it, and a first call is slow.
     # Streamlit collects garbage after every rerun. Walking all these modules each time nearly
     # doubles a rerun's cost, and frozen objects are passed over.
