@@ -13,7 +13,8 @@ from forecasting.tasks.task import Outputs
 from forecasting.worker.protocol import Point
 
 FILE = "replay.npz"
-TARGETS = 120
+SEASONS = 5  # Many more would blur into a band.
+MOST_TARGETS = 120
 FEWEST_PLACES = 60  # A shorter stretch is drawn after some of its series' past.
 MOST_FRAMES = 60
 
@@ -105,8 +106,9 @@ def _stretch(task: ForecastTask) -> Integers:
     origins = task.held_out["validation"]
     series = windows.series_of(origins)
     origins = origins[series == np.bincount(series).argmax()]
-    chosen = [origins[0]]
-    while len(chosen) * window.horizon < TARGETS:
+    season = min(windows.panel.seasons.values(), default=MOST_TARGETS)
+    chosen, targets = [origins[0]], np.clip(SEASONS * season, FEWEST_PLACES, MOST_TARGETS)
+    while len(chosen) * window.horizon < targets:
         place = origins.searchsorted(chosen[-1] + window.horizon * window.step)
         if place == len(origins):
             break

@@ -79,7 +79,8 @@ def page(
     sections["Caveats"] = [block for block in caveats if block.lines]
     if isinstance(ahead, Forecast) and ahead.skipped:
         table = pd.DataFrame(list(ahead.skipped.items())[:LISTED_SKIPS], columns=["series", "why"])
-        heading = f"Series with no forecast: {len(table):,} of {len(ahead.skipped):,} are listed"
+        heading = f"No forecast for {len(ahead.skipped):,} series"
+        heading += f": the first {LISTED_SKIPS}" * (len(ahead.skipped) > LISTED_SKIPS)
         sections["Caveats"].append(Block(heading, table=table))
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(ASSETS), autoescape=True)
     templates.filters["worded"] = lambda text: worded(text, lambda name: f"the setting “{name}”")

@@ -45,7 +45,7 @@ def chart(traces: list[Trace], **layout: Any) -> go.Figure:
         if "title" in axis:
             axis["title"] = {"text": axis["title"], "font": font(SIZE - 1), "standoff": 8}
     legend = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "font": font(SIZE - 1)}
-    margin = {"l": 64, "r": 12, "t": 36, "b": 52} | layout.pop("margin", {})
+    margin = {"l": 72, "r": 12, "t": 36, "b": 52} | layout.pop("margin", {})
     defaults = {"legend": legend, "hovermode": False, "margin": margin}
     return base.figure(traces, HEIGHT, **defaults | layout)
 

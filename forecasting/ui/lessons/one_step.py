@@ -95,7 +95,9 @@ def inside(cell: str) -> Shown:
     colours = (draw.GREY, draw.BLUE, draw.PURPLE)
     for place, (trace, colour) in enumerate(zip(history[:], colours, strict=False)):
         history.append(draw.words(2.5 + 2.3 * place, 1.15, trace["name"], 17, colour, **side))
-    history.append(draw.words(3.6, states[3] - 0.16, f"{states[3]:.2f}", 18, draw.BLUE, **side))
+    # The line falls from left to right here, so the corner under it is free.
+    left_over = draw.words(4, states[3] - 0.04, f"{states[3]:.2f}", 18, draw.BLUE, **side)
+    history.append(left_over | {"textposition": "bottom left"})
     frames = [
         [
             *cell_diagram(cell, WEIGHTS, INPUTS[now], steps[now - 1] if now else {}, steps[now]),
