@@ -1,4 +1,4 @@
-"""A `map` over threads, for work on long columns, during which NumPy and Arrow release the GIL."""
+"""Work on long columns: threads, since NumPy and Arrow release the GIL, and memory."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -27,3 +27,9 @@ def each(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> It
             if len(started) > threads:
                 yield started.popleft().result()
         yield from (future.result() for future in started)
+
+
+def release_memory(rows: int) -> None:
+    """Hand back what Arrow has freed of columns this long. Left to itself, it does so too late."""
+    if rows >= LONG:
+        pa.default_memory_pool().release_unused()

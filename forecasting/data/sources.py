@@ -49,15 +49,14 @@ def load(source: str, reading: Reading = _AS_GUESSED) -> Panel:
     key = sha256(f"{source} {digest} {reading.model_dump_json()}".encode())
 
     def read_source() -> Panel:
-        data = content()
         if entry is None:
-            return replace(read(data, reading), key=key, name=source_name(source))
+            return replace(read(content(), reading), key=key, name=source_name(source))
         known = reading
         if not entry.download:  # Loading the detectors would hold up the app's first page.
             known = reading.changed(
                 separator=reading.separator or ",", encoding=reading.encoding or "utf-8"
             )
-        return replace(_as_entry(read(data, known, entry.dates), entry), key=key)
+        return replace(_as_entry(read(content(), known, entry.dates), entry), key=key)
 
     series, name = cached(key, read_source), source_name(source)
     return series if series.name == name else replace(series, name=name)

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from forecasting.config.reading import Reading
 from forecasting.data.choices import Choices, NeedsChoice
+from forecasting.data.cores import release_memory
 from forecasting.data.frequency import DAY
 from forecasting.data.leaks import repeats_future
 from forecasting.data.panel import Panel
 from forecasting.data.reader.formats.delimited import decoded, text_columns
 from forecasting.data.reader.formats.monash import tsf_table
 from forecasting.data.reader.formats.parquet import parquet_table
-from forecasting.data.reader.formats.unpacking import unpack
+from forecasting.data.reader.formats.unpacking import Unpacked, unpack
 from forecasting.data.reader.formats.workbooks import sheet_columns
 from forecasting.data.reader.limits import check_shape
 from forecasting.data.reader.table import Records, Report, Table, run_starts
@@ -52,14 +54,27 @@ def read(content: bytes, reading: Reading, dates: tuple[str, str] | None = None)
     """The panel in a file, still without its key and name. `dates` cuts it to a data set."""
     _check_options(reading)
     report = Report()
-    table, sheets = _table(content, reading, report)
+    # Each form of a large file takes hundreds of megabytes, so it goes once the next one is made.
+    file = unpack(content, reading.sheet)
+    del content
+    table, sheets = _table(file, reading, report)
+    del file
+    release_memory(len(table))
     turned = bool(period_columns(table.names))
     table, told = _with_time_running_down(table, reading, report)
     check_shape(len(table), len(table.names))
     names = tuple(table.names)
     table, stamps = _data_rows(table, told, report)
-    records, columns, id_options = _records(table, stamps, told, dates, report)
-    del table  # the file's text is the largest thing in memory
+    release_memory(len(table))
+    table, records, id_options = _in_order(table, stamps, told, dates, report)
+    is_part = told.where or told.first_series
+    file_times = partial(_all_times, stamps, told, dates) if stamps and is_part else None
+    del stamps
+    records, columns = _with_columns(records, table, told, report)
+    del table
+    release_memory(len(records.series))
+    if records.clock is not None and not reading.row_order:
+        records = _without_empty_ends(records, report)
     targets = [name for name in columns.targets if name not in id_options] or columns.targets
     target, units = targets[0] if turned else _default_target(records, targets), columns.units
     if not (reading.row_order or reading.keep_sentinels):
@@ -68,14 +83,7 @@ def read(content: bytes, reading: Reading, dates: tuple[str, str] | None = None)
         one_unit = target in units and len({units.get(name) for name in records.values}) == 1
         units = {"value": units[target]} if one_unit else {}
         records, target = columns_as_series(records, report), "value"
-
-    def file_times() -> np.ndarray:
-        assert stamps is not None
-        return put_in_order(stamps, np.zeros(len(stamps.clock), int), told, dates, Report()).clock
-
-    panel = _panel(
-        records, target, told, file_times if told.where or told.first_series else None, report
-    )
+    panel = _panel(records, target, told, file_times, report)
     if panel.series_count > 1:
         report.notes.insert(
             0,
@@ -108,8 +116,8 @@ def _check_options(reading: Reading) -> None:
             )
 
 
-def _table(content: bytes, reading: Reading, report: Report) -> tuple[Table, tuple[str, ...]]:
-    file = unpack(content, reading.sheet)
+def _table(file: Unpacked, reading: Reading, report: Report) -> tuple[Table, tuple[str, ...]]:
+    """The file's table, and the names of the sheets or files that it could have come from."""
     sheets = file.members
     if file.kind == "parquet":
         table = parquet_table(file.content, report)
@@ -175,52 +183,58 @@ def _with_time_running_down(
     return table, reading.changed(time=(time,), ids=ids if reading.ids is None else reading.ids)
 
 
-def _records(
+def _in_order(
     table: Table,
     stamps: Stamps | None,
     reading: Reading,
     dates: tuple[str, str] | None,
     report: Report,
-) -> tuple[Records, Columns, dict[str, tuple[str, ...]]]:
-    """The wanted rows in order, what their columns hold, and the values of each id column."""
+) -> tuple[Table, Records, dict[str, tuple[str, ...]]]:
+    """The wanted rows in order, their records without columns, and each id column's values."""
     counter = None if stamps else counter_column(table)
     clock = stamps.clock if stamps else counter[1] * DAY if counter else None
     groups = group_rows(table.without([counter[0]]) if counter else table, clock, reading, report)
     table, series = table.take(groups.keep).without(groups.spent), groups.series
-    ordered = None
+    records = Records(series, groups.ids, {}, {})
     if stamps:
         ordered = put_in_order(stamps.take(groups.keep), series, reading, dates, report)
         order = ordered.rows
-    elif counter and len(groups.ids) > 1:
-        table, order = table.without([counter[0]]), np.lexsort((counter[1][groups.keep], series))
-    else:
-        order = np.argsort(series, stable=True)
-    table = table.take(order)
-    if reading.aggregate == "count":
-        columns = Columns({"count": np.ones(len(table))}, {}, {}, ["count"])
-    else:
-        columns = read_columns(table, stamps is not None, reading, report)
-    records = Records(series[order], groups.ids, columns.values, columns.labels)
-    if ordered:
         records = replace(
             records,
             clock=ordered.clock,
             offsets=ordered.offsets,
             steady_offset=ordered.steady_offset,
         )
-    if ordered and not reading.row_order:
-        records = _without_empty_ends(records, report)
-    return records, replace(columns, values={}, labels={}), groups.options
+    elif counter and len(groups.ids) > 1:
+        table, order = table.without([counter[0]]), np.lexsort((counter[1][groups.keep], series))
+    else:
+        order = np.argsort(series, stable=True)
+    return table.take(order), replace(records, series=series[order]), groups.options
+
+
+def _all_times(stamps: Stamps, reading: Reading, dates: tuple[str, str] | None) -> np.ndarray:
+    """The times [n] of the whole file in order, also those of series that are not wanted."""
+    return put_in_order(stamps, np.zeros(len(stamps.clock), int), reading, dates, Report()).clock
+
+
+def _with_columns(
+    records: Records, table: Table, reading: Reading, report: Report
+) -> tuple[Records, Columns]:
+    """The records with the table's numbers and labels, and what else is known of those."""
+    if reading.aggregate == "count":
+        columns = Columns({"count": np.ones(len(table))}, {}, {}, ["count"])
+    else:
+        columns = read_columns(table, records.clock is not None, reading, report)
+    records = replace(records, values=columns.values, labels=columns.labels)
+    return records, replace(columns, values={}, labels={})
 
 
 def _without_empty_ends(records: Records, report: Report) -> Records:
     """Exports often list times that have no values yet, and a forecast should start before them."""
     filled = ~np.logical_and.reduce([np.isnan(column) for column in records.values.values()])
     same_series = np.diff(records.series) == 0
-    for (
-        name,
-        label,
-    ) in records.labels.items():  # A plan may be in words, such as a promotion's kind.
+    # A plan may be in words, such as a promotion's kind.
+    for name, label in records.labels.items():
         if not mentions_time(name) and np.diff(label.codes)[same_series].any():
             filled |= label.codes >= 0
     starts, rows = run_starts(records.series), np.arange(len(filled))

@@ -1,6 +1,7 @@
 """What passes between the reader's stages: raw cells, typed records, and the report."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,16 @@ class Table:
         return list(self.cells)
 
     def column(self, name: str) -> pa.Array:
-        return self.cells[name].take(self.rows)
+        cells = self.cells[name]
+        return cells.slice(self.rows[0], len(self)) if self._is_stretch else cells.take(self.rows)
+
+    @cached_property
+    def _is_stretch(self) -> bool:
+        """Whether the rows follow one another, so that a column needs no copy."""
+        rows = self.rows
+        return (
+            len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all()
+        )
 
     def text(self, name: str) -> pa.Array:
         return as_text(self.column(name))

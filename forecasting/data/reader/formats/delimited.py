@@ -16,6 +16,7 @@ import pyarrow.csv
 
 from forecasting.config.reading import Reading
 from forecasting.data.choices import NeedsChoice
+from forecasting.data.cores import release_memory
 from forecasting.data.reader.limits import MAX_PERIOD_COLUMNS, check_shape
 from forecasting.data.reader.table import Report
 from forecasting.data.reader.tables.cells import Kind, kind_of
@@ -34,7 +35,7 @@ _MARKUP = re.compile(r'\s*(<(!doctype|\?xml|html|table)|[\[{]\s*([\[{"]|$))', re
 
 def text_columns(content: bytes, reading: Reading, report: Report) -> list[pa.Array]:
     """Columns of equal length, null where a line has fewer cells than the longest."""
-    text = decoded(content, reading.encoding, report)
+    text = original = decoded(content, reading.encoding, report)
     lines = _opening_lines(text)
     if not lines:
         raise InputError("The file is empty. Export it again, with its rows.")
@@ -57,10 +58,11 @@ def text_columns(content: bytes, reading: Reading, report: Report) -> list[pa.Ar
     if separator == " ":
         text, separator = _with_tabs(text, lines), "\t"
         lines = _opening_lines(text)
+    is_as_saved = text is original and report.guessed["encoding"] == "utf-8"
+    data = content if is_as_saved else text.encode()  # A copy may take hundreds of megabytes.
+    del text, original
     try:
         widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator))
-        data = text.encode()
-        del text
         return _split(data, separator, widths.most_common(1)[0][0])
     except (pa.ArrowInvalid, csv.Error):
         raise _open_quote() from None
@@ -191,7 +193,7 @@ def _split(data: bytes, separator: str, width: int) -> list[pa.Array]:
     table = pyarrow.csv.read_csv(
         pa.BufferReader(data),
         # Only a single thread knows the number of a line.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**22),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             newlines_in_values=True,
@@ -205,18 +207,17 @@ def _split(data: bytes, separator: str, width: int) -> list[pa.Array]:
         raise _open_quote()
     columns = table.columns
     del table
-    if not odd:
-        return [columns.pop(0).combine_chunks() for _ in names]
-    widest = max(width, *map(len, odd.values()))
+    widest = max([width, *map(len, odd.values())])
     check_shape(rows, widest, MAX_PERIOD_COLUMNS)
-    is_odd = np.zeros(rows, bool)
-    is_odd[list(odd)] = True
-    order = np.where(is_odd, usual + is_odd.cumsum(), (~is_odd).cumsum()) - 1
+    places = np.array(list(odd), int) - np.arange(len(odd))  # of odd rows, among the usual ones
+    order = np.insert(np.arange(usual), places, np.arange(usual, rows)) if odd else None
     merged = []
     for position in range(widest):
         chunks = columns.pop(0).chunks if columns else [pa.nulls(usual, pa.string())]
         rest = [row[position] if position < len(row) else None for row in odd.values()]
-        merged.append(pa.concat_arrays([*chunks, pa.array(rest, pa.string())]).take(order))
+        column = pa.concat_arrays([*chunks, pa.array(rest, pa.string())])
+        merged.append(column.take(order) if odd else column)
+        release_memory(rows)
     return merged
 
 

@@ -3,6 +3,7 @@
 import gzip
 import io
 import re
+import shutil
 import zipfile
 import zlib
 from dataclasses import dataclass, replace
@@ -70,6 +71,8 @@ def _from_zip(content: bytes, member: str | None, wrappings: int) -> Unpacked:
         raise NeedsChoice(f"{message} {listed(names)}.", "sheet", names)
     name = member if member in names else max(names, key=sizes.__getitem__)
     check_unpacked_size(sizes[name])
+    unpacked = io.BytesIO()
     with archive.open(name) as file:
-        inner = unpack(file.read(sizes[name]), None, wrappings - 1)
+        shutil.copyfileobj(file, unpacked)  # One `read` would hold the content twice.
+    inner = unpack(unpacked.getvalue(), None, wrappings - 1)
     return replace(inner, member=name, members=tuple(names)) if len(names) > 1 else inner

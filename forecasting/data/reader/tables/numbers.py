@@ -56,9 +56,8 @@ def is_number(cell: str) -> bool:
 def read_numbers(column: pa.Array) -> Numbers:
     """NaN stands for every cell that is not a finite number."""
     if not pa.types.is_string(column.type):
-        numbers = column.cast(pa.float64(), safe=False)
-        values, truth = _finite(numbers), pa.types.is_boolean(column.type)
-        return Numbers(values, values, infinite=_infinite(numbers), truth=truth)
+        values, infinite = _finite(column.cast(pa.float64(), safe=False))
+        return Numbers(values, values, infinite=infinite, truth=pa.types.is_boolean(column.type))
     if (plain := _plain(column)) is not None:
         return plain
     encoded = pc.dictionary_encode(column.fill_null(""))
@@ -70,19 +69,26 @@ def read_numbers(column: pa.Array) -> Numbers:
 
 def _plain(column: pa.Array) -> Numbers | None:
     """The quick way, for bare numbers whose opening cells leave no doubt about the decimal mark."""
-    characters = np.frombuffer(column.buffers()[2] or b"", np.uint8)
-    point, comma = (bool((characters == ord(mark)).any()) for mark in ".,")
+    _, offsets, text = column.buffers()
+    bounds = np.frombuffer(offsets, np.int32)[column.offset :][: len(column) + 1]
+    characters = np.frombuffer(text or b"", np.uint8)[bounds[0] : bounds[-1]]
+    point, comma = (ord(mark) in characters for mark in ".,")
     opening = column[:SAMPLE_ROWS]
     telling = matching(opening, "[.,]") & ~matching(opening, r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$")
     if (point and comma) or ((point or comma) and not telling.any()):
         return None
+    # The same text, not copied, in which empty cells are null.
+    filled = pa.array(bounds[1:] > bounds[:-1]).buffers()[1]
+    column = pa.StringArray.from_buffers(len(column), pa.py_buffer(bounds), text, filled)
+    if comma:
+        column = pc.replace_substring(column, ",", ".")
     try:
-        pointed = pc.replace_substring(column, ",", ".") if comma else column
-        numbers = pointed.cast(pa.float64())
+        values, infinite = _finite(column.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
-    values, mark = _finite(numbers), "point" if point else "comma" if comma else None
-    return Numbers(values, values, mark, infinite=_infinite(numbers))
+    mark = "point" if point else "comma" if comma else None
+    markers = int(np.count_nonzero(np.isnan(values))) - column.null_count - infinite  # "NaN"
+    return Numbers(values, values, mark, markers=markers, infinite=infinite)
 
 
 def _spelled_out(cells: pa.Array, codes: np.ndarray) -> Numbers:
@@ -128,7 +134,7 @@ def _value(digits: pa.Array, exponent: pa.Array, pattern: str, grouping: str) ->
     plain = pc.replace_substring(pc.replace_substring(digits, grouping, ""), " ", "")
     plain = pc.binary_join_element_wise(pc.replace_substring(plain, ",", "."), exponent, "")
     fits = pc.and_(pc.match_substring_regex(digits, pattern), pc.not_equal(digits, ""))
-    return _finite(pc.if_else(fits, plain, None).cast(pa.float64()))
+    return _finite(pc.if_else(fits, plain, None).cast(pa.float64()))[0]
 
 
 def _factors(parts: dict[str, pa.Array]) -> tuple[np.ndarray, str]:
@@ -150,13 +156,12 @@ def _factors(parts: dict[str, pa.Array]) -> tuple[np.ndarray, str]:
     return np.where(negative, -1, 1) * np.array(factors)[codes], unit or currency
 
 
-def _infinite(numbers: pa.Array) -> int:
-    return int(pc.sum(pc.greater_equal(pc.abs(numbers), _LARGEST)).as_py() or 0)
-
-
-def _finite(numbers: pa.Array) -> np.ndarray:
+def _finite(numbers: pa.Array) -> tuple[np.ndarray, int]:
+    """The numbers [rows] with NaN for the infinite ones, and how many those are."""
     values = numbers.to_numpy(zero_copy_only=False)
-    return np.where(np.abs(values) < _LARGEST, values, np.nan)
+    infinite = (values >= _LARGEST) | (values <= -_LARGEST)
+    count = int(np.count_nonzero(infinite))
+    return np.where(infinite, np.nan, values) if count else values, count
 
 
 def with_decimal_mark(

@@ -261,8 +261,11 @@ def _note_repeats(repeats: int, crowded: bool, combining: Combining, report: Rep
 
 def merged(values: np.ndarray, positions: np.ndarray, rows: int, rule: str) -> np.ndarray:
     """A column [rows] from the observed `values` [n] at rising `positions` [n]."""
+    one_each = (positions[1:] != positions[:-1]).all()
+    if one_each and len(positions) == rows:
+        return values
     column = np.full(rows, np.nan)
-    if (positions[1:] != positions[:-1]).all():
+    if one_each:
         column[positions] = values
         return column
     observed = ~np.isnan(values)
