@@ -215,6 +215,7 @@ def _stored(windows: Windows, periods: range, name: str) -> tuple[str, Reading]:
         time=tuple(time_columns),
         ids=tuple(ids),
         row_order=windows.row_order,
+        plain_cells=True,
         keep_id_numbers=True,
         keep_sentinels=True,
     )

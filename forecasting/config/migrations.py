@@ -43,7 +43,7 @@ def reading_1_to_2(reading: Json) -> Json:
         {"aggregate": "mean"}
         | reading
         | as_then
-        | {"plain_calendar": True, "keep_id_numbers": True}
+        | {"plain_calendar": True, "plain_cells": True, "keep_id_numbers": True}
     )
 
 

@@ -60,6 +60,11 @@ class Reading(Settings):
         title="Plain calendar",
         description="The same hours on each open day, a fixed day of each month, days of 24 hours.",
     )
+    plain_cells: bool = Field(
+        False,
+        title="Take cells as they stand",
+        description="Every blank cell is missing, and each spelling of a category is its own.",
+    )
     keep_id_numbers: bool = Field(
         False,
         title="Keep numbers that look like ids",

@@ -1,6 +1,7 @@
 """Small pieces of the reader's notes and messages."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import SupportsFloat
 
@@ -20,6 +21,11 @@ def listed(texts: Iterable[object], most: int = 6) -> str:
     texts = list(texts)
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(map(quoted, texts[:most])) + more
+
+
+def folded(text: str) -> str:
+    """The same for texts that differ only in case, in Unicode form, or in a final . or .0."""
+    return re.sub(r"\.0?$", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def natural_order(texts: Sequence[str]) -> list[int]:

@@ -152,7 +152,7 @@ def test_ids_written_once_above_their_rows():
 
 def test_ids_stay_text_and_lookalikes_get_a_note():
     assert panel_of(readings(sku=["007", "7", "NA"])).ids["sku"].tolist() == ["007", "7", "NA"]
-    for pair in (["Berlin", "berlin"], ["12", "12.0"], ["Köln", "Ko\u0308ln"]):
+    for pair in (["Berlin", "berlin"], ["12", "12.0"], ["Inc", "Inc."], ["Köln", "Ko\u0308ln"]):
         panel = panel_of(readings(city=pair))
         assert panel.series_count == 2
         assert "Unicode form" in " ".join(panel.notes)

@@ -134,5 +134,14 @@ def test_numbers_that_only_name_things_are_no_measurements(opened):
     assert list(opened(text, keep_id_numbers=True).values) == ["batch_no", "units"]
 
 
+@pytest.mark.parametrize("mark", [".", ","])
+def test_plain_numbers_with_gaps_below_a_title(opened, mark):
+    cells = ["1.5", "", "-2e3", "NaN", "0.25", ""]
+    rows = "".join(f"{2001 + k};{cell.replace('.', mark)};{k}\n" for k, cell in enumerate(cells))
+    series = opened(f"Made on 1.2.2024, by hand\nyear;y, in k.g.;z\n{rows}")
+    np.testing.assert_array_equal(series.values.iloc[:, 0], [float(c or "nan") for c in cells])
+    assert "Took 1 marker such as NA, ? or - as missing." in series.notes
+
+
 def test_a_refund_is_no_code(opened):
     assert opened(daily(amount=[20, 15, -9.99, 30])).values["amount"].notna().all()

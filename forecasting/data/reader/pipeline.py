@@ -20,6 +20,7 @@ from forecasting.data.reader.formats.workbooks import sheet_columns
 from forecasting.data.reader.limits import check_shape
 from forecasting.data.reader.table import Records, Report, Table, run_starts
 from forecasting.data.reader.tables import rows
+from forecasting.data.reader.tables.blanks import filled_down, with_blanks_as_nothing
 from forecasting.data.reader.tables.columns import Columns, read_columns
 from forecasting.data.reader.tables.layout import find_table, no_numbers
 from forecasting.data.reader.tables.long import counter_column, group_rows, rows_where
@@ -32,6 +33,7 @@ from forecasting.data.reader.tables.wide import (
     turn,
     unfold,
 )
+from forecasting.data.reader.times.events import is_flag
 from forecasting.data.reader.times.ordering import put_in_order
 from forecasting.data.reader.times.placing import in_file_order, on_calendar, only_one_time
 from forecasting.data.reader.times.resampling import resample, total
@@ -60,6 +62,8 @@ def read(content: bytes, reading: Reading, dates: tuple[str, str] | None = None)
     table, sheets = _table(file, reading, report)
     del file
     release_memory(len(table))
+    if not reading.plain_cells:
+        table = filled_down(table, report)
     turned = bool(period_columns(table.names))
     table, told = _with_time_running_down(table, reading, report)
     check_shape(len(table), len(table.names))
@@ -75,6 +79,8 @@ def read(content: bytes, reading: Reading, dates: tuple[str, str] | None = None)
     release_memory(len(records.series))
     if records.clock is not None and not reading.row_order:
         records = _without_empty_ends(records, report)
+    if not reading.plain_cells:
+        records = with_blanks_as_nothing(records, report)
     targets = [name for name in columns.targets if name not in id_options] or columns.targets
     target, units = targets[0] if turned else _default_target(records, targets), columns.units
     if not (reading.row_order or reading.keep_sentinels):
@@ -84,6 +90,7 @@ def read(content: bytes, reading: Reading, dates: tuple[str, str] | None = None)
         units = {"value": units[target]} if one_unit else {}
         records, target = columns_as_series(records, report), "value"
     panel = _panel(records, target, told, file_times, report)
+    _note_zeros_at_end(panel, target, report)
     if panel.series_count > 1:
         report.notes.insert(
             0,
@@ -239,6 +246,9 @@ def _without_empty_ends(records: Records, report: Report) -> Records:
             filled |= label.codes >= 0
     starts, rows = run_starts(records.series), np.arange(len(filled))
     last = np.maximum(np.maximum.reduceat(np.where(filled, rows, 0), starts), starts)
+    # Times that were filled in further than the ids make a series with no name and no values.
+    nameless = (records.ids == "").all(axis=1).to_numpy()[records.series[starts]]
+    last[nameless & ~filled[last] & filled.any()] = -1
     keep = rows <= np.repeat(last, np.diff(starts, append=len(rows)))
     if keep.all():
         return records
@@ -252,6 +262,13 @@ def _default_target(records: Records, targets: list[str]) -> str:
     lengths = np.diff(starts, append=len(records.series))
     first = starts[lengths.argmax()]
     columns = {name: records.values[name][first : first + lengths.max()] for name in targets}
+
+    def is_input(name: str) -> bool:
+        """A promotion's flag, or the price of each of many items."""
+        return names_terms(name) and (len(starts) > 1 or is_flag(columns[name]))
+
+    if any(map(names_amount, targets)):
+        targets = sorted(targets, key=is_input)
 
     def is_future_of(name: str, other: str) -> bool:
         # A column also repeats the future of its own lag, which begins later or says what it is.
@@ -309,6 +326,19 @@ def _panel(
     if reading.total:
         placed = replace(placed, panel=total(placed.panel, target, placed.combining.zeros, report))
     return resample(placed, reading, report) if reading.resample else placed.panel
+
+
+def _note_zeros_at_end(panel: Panel, target: str, report: Report) -> None:
+    """Formulas and exports fill a plan's empty target with 0, which looks like a closed shop."""
+    if panel.values.shape[1] + panel.labels.shape[1] < 2:
+        return
+    active = np.flatnonzero(np.bincount(panel.periods, panel.values[target].to_numpy() != 0))
+    zeros = panel.period_count - 1 - active.max(initial=0)
+    if len(active) > 1 and zeros >= 3 * np.diff(active).max():
+        report.notes.append(
+            f"{quoted(target)} ends with {counted(zeros, 'period')} of 0, and the forecast will "
+            "follow them. If those rows are a plan, empty their cells in that column."
+        )
 
 
 def _refuse_what_needs_times(reading: Reading) -> None:

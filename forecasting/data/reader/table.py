@@ -45,9 +45,8 @@ class Table:
     def _is_stretch(self) -> bool:
         """Whether the rows follow one another, so that a column needs no copy."""
         rows = self.rows
-        return (
-            len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all()
-        )
+        spans_all = len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1
+        return bool(spans_all and (rows[1:] > rows[:-1]).all())
 
     def text(self, name: str) -> pa.Array:
         return as_text(self.column(name))

@@ -23,9 +23,10 @@ from forecasting.data.reader.vocabulary import (
     names_time,
     words_of,
 )
-from forecasting.data.wording import counted, listed, quoted
+from forecasting.data.wording import counted, folded, listed, quoted
 
 MAX_CATEGORIES = 20
+_TICKS = {"x", "X", "y", "Y", "✓", "✔"}
 _ALSO_MEASUREMENTS = {"min", "q", "he", "mm", "an", "ss", "mn", "da", "period", "interval"}
 
 
@@ -53,9 +54,11 @@ def read_columns(table: Table, timed: bool, reading: Reading, report: Report) ->
             left_out.setdefault("other times", []).append(name)
         elif _is_numeric(found):
             numbers[name] = found
+        elif not reading.plain_cells and (ticks := _ticks(table, name)):
+            numbers[name] = ticks
         elif found.unread is None or not found.unread.any():
             left_out.setdefault("empty", []).extend({name} - table.unnamed)
-        elif (label := _label(table, name)) is not None:
+        elif (label := _label(table, name, reading.plain_cells)) is not None:
             labels[name] = label
         else:
             left_out.setdefault("text that never changes or seldom repeats", []).append(name)
@@ -91,12 +94,26 @@ def _is_numeric(found: Numbers) -> bool:
     return count > unread or (5 * count > unread and len(pd.unique(found.values)) > 5)
 
 
-def _label(table: Table, name: str) -> pd.Categorical | None:
+def _ticks(table: Table, name: str) -> Numbers | None:
+    """A column that has an x or a tick on some rows, and is blank on the rest, as 1 and NaN."""
     codes, cells = factorised(table.text(name))
-    kinds = [
-        cell for cell in cells if cell and cell.lower() not in MISSING - {"none", "x", "unknown"}
-    ]
-    if not 1 + (len(kinds) == len(cells)) <= len(kinds) <= min(MAX_CATEGORIES, len(table) / 2):
+    if len(cells) < 2 or "" not in cells or not _TICKS.issuperset(filter(None, cells)):
+        return None
+    values = np.where(codes == cells.index(""), np.nan, 1.0)
+    return Numbers(values, values, truth=True)
+
+
+def _label(table: Table, name: str, as_spelled: bool) -> pd.Categorical | None:
+    """A column of text as categories, if it has few. Each goes by its first spelling."""
+    codes, cells = factorised(table.text(name))
+    if len(cells) > 10 * MAX_CATEGORIES:
+        return None
+    if not as_spelled:
+        first: dict[str, str] = {}
+        cells = [first.setdefault(folded(cell), cell) for cell in cells]
+    missing = {"", *MISSING} - {"none", "x", "unknown"}
+    kinds = [cell for cell in dict.fromkeys(cells) if cell.lower() not in missing]
+    if not kinds or len(set(cells)) < 2 or len(kinds) > min(MAX_CATEGORIES, len(table) / 2):
         return None
     positions = np.array([kinds.index(cell) if cell in kinds else -1 for cell in cells])
     return pd.Categorical.from_codes(positions[codes], pd.Index(kinds))

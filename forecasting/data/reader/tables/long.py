@@ -5,7 +5,6 @@ values comes back period after period. Names only break ties, and rule out price
 """
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -30,7 +29,7 @@ from forecasting.data.reader.vocabulary import (
     names_series,
     names_terms,
 )
-from forecasting.data.wording import listed, natural_order, quoted
+from forecasting.data.wording import folded, listed, natural_order, quoted
 from forecasting.errors import InputError, setting
 
 Where = tuple[tuple[str, str], ...]
@@ -175,11 +174,6 @@ def _coded(table: Table, name: str, in_order: bool = True) -> tuple[np.ndarray, 
     distinct = pc.dictionary_encode(tidy)
     values = distinct.dictionary.to_pylist()
     codes = distinct.indices.to_numpy().astype(np.int64)[encoded.indices.to_numpy()]
-    if "" in values[1:]:  # A pivot table writes each id once, above the rest of its rows.
-        written = codes != values.index("")
-        if written.sum() == len(values) - 1 <= len(codes) / 2:
-            codes = np.cumsum(written) - 1
-            values.remove("")
     if not in_order:
         return codes, values
     order = natural_order(values)
@@ -189,13 +183,12 @@ def _coded(table: Table, name: str, in_order: bool = True) -> tuple[np.ndarray, 
 def _note_lookalikes(ids: pd.DataFrame, report: Report) -> None:
     for name, column in ids.items():
         values = pd.Series(column.unique())
-        folded = values.map(lambda text: unicodedata.normalize("NFKC", text).casefold())
-        folded = folded.str.removesuffix(".0")
-        if len(alike := folded[folded.duplicated()]):
+        plain = values.map(folded)
+        if len(alike := plain[plain.duplicated()]):
             report.notes.append(
-                f"Some ids in {quoted(name)} differ only in case, Unicode form or a final .0, "
-                f"such as {listed(values[folded == alike.iloc[0]])}. They are read as different "
-                "series; if they are one, spell them alike in the file."
+                f"Some ids in {quoted(name)} differ only in case, Unicode form or a final point "
+                f"or .0, such as {listed(values[plain == alike.iloc[0]])}. They are read as "
+                "different series; if they are one, spell them alike in the file."
             )
 
 

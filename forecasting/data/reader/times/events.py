@@ -66,15 +66,15 @@ def choose_combining(
 
 def levels(columns: dict[str, np.ndarray], target: str) -> list[str]:
     """The columns beside the target whose sum means nothing: prices, rates and flags."""
+    others = [name for name in columns if name != target and not names_amount(name)]
+    return [
+        name for name in others if names_level(name) or names_terms(name) or is_flag(columns[name])
+    ]
 
-    def is_flag(name: str) -> bool:
-        column = columns[name]
-        return (
-            not names_amount(name) and not ((column != 0) & (column != 1) & ~np.isnan(column)).any()
-        )
 
-    others = [name for name in columns if name != target]
-    return [name for name in others if names_level(name) or names_terms(name) or is_flag(name)]
+def is_flag(column: np.ndarray) -> bool:
+    """Whether the observed values of a column [n] are all 0 or 1."""
+    return not ((column != 0) & (column != 1) & ~np.isnan(column)).any()
 
 
 def _adds_up(name: str, values: np.ndarray, series: np.ndarray) -> bool:

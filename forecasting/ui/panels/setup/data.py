@@ -300,7 +300,7 @@ def corrections(series: Panel | None) -> None:
     with many:
         columns("ids")
         guessable("wide")
-        controls(reading, ("total", "keep_id_numbers"), apply)
+        controls(reading, ("total", "keep_id_numbers", "plain_cells"), apply)
     with rows:
         frequencies = list(dict.fromkeys([*RESAMPLINGS, *filter(None, [reading.resample])]))
         bound(
