@@ -19,7 +19,8 @@ with st.sidebar:
     )
 
 with problems_shown():
-    experiment = state.experiment()
+    with st.sidebar:
+        experiment = studies.subject()
     experiment.check_forecasts("A backtest or search")
     st.markdown(headings.task(experiment))
     st.caption(studies.PURPOSES[kind])

@@ -12,7 +12,7 @@ top = st.container(horizontal=True, vertical_alignment="bottom")
 top.title("Forecast", width="content")
 with st.sidebar:
     data.picker()
-series = None
+ready = None
 with problems_shown():
     if series := data.series_or_remedy():
         experiment = state.experiment()
@@ -21,6 +21,7 @@ with problems_shown():
             forecast.settings(series, experiment)
         with top:
             forecast.ask_for_periods(series, experiment)
+        ready = series
 with st.sidebar:
     forecast.run_choice()
 
@@ -35,9 +36,8 @@ if watched := state.watched("forecast"):
             with st.sidebar:
                 newer, level = forecast.options(run)
             outlook.show(run, newer, level)
-elif series and state.data() in state.store().uploads():
-    with problems_shown():
-        forecast.preview(series)
+elif ready and state.data() in state.store().uploads():
+    forecast.preview(ready)
 else:
     st.info(
         "Say how far ahead you need to see. Lookback chooses the window and the model, checks them "

@@ -93,9 +93,25 @@ def test_an_edited_plan_moves_its_series_and_outlasts_a_refit(visit, monkeypatch
 
 def test_the_forecast_page_says_what_it_made_of_an_upload_before_it_trains(visit):
     source = Store().upload("sales.csv", stores().to_csv(index=False).encode())
-    said = text_of(visit("forecast", data=source))
+    app = visit("forecast", data=source)
+    periods = labelled(app.number_input, "Forecast the next periods")
+    said = text_of(shown(periods.set_value(7).run()))
     assert "knowing promotion in advance" in said
     assert "told apart by 'store'" in said
+    said = text_of(shown(labelled(app.number_input, periods.label).set_value(10).run()))
+    assert "7 of the 10 periods" in said + " ".join(error.value for error in app.error)
+    assert "In every error quoted" not in said
+
+
+def test_a_backtest_after_a_forecast_is_of_that_forecast(visit):
+    source = sources.resolve(wave(120, freq="MS"))
+    run = api.refit(api.train(api.describe(source, periods=6)))
+    app = visit("experiments", data=source, **{"watched forecast": [run.id]})
+    labelled(app.button, "Start").click().run()
+    wait_for(lambda: "Over 4 folds" in text_of(shown(app)))
+    assert Store().get(app.session_state["watched study"][0]).experiment == run.experiment
+    shown(labelled(app.radio, "Of").set_value("The set-up on the Train page").run())
+    assert "4 runs of the GRU" in text_of(app)
 
 
 def test_one_press_gives_what_the_command_gives(visit):

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import streamlit as st
 
+from forecasting.charts.series import series_chart
 from forecasting.config.experiment import Experiment
 from forecasting.config.window import MAX_HORIZON
 from forecasting.data.panel import Panel
@@ -12,11 +13,11 @@ from forecasting.runs.planning import setups
 from forecasting.runs.planning.describing import usual_periods
 from forecasting.runs.store.run import Run
 from forecasting.ui import state
-from forecasting.ui.controls import bound, folded, level_control
+from forecasting.ui.controls import bound, folded, level_control, show_chart
 from forecasting.ui.glossary import define
 from forecasting.ui.panels.results import learning
 from forecasting.ui.panels.setup import data, headings, windows
-from forecasting.ui.text import plain, title
+from forecasting.ui.text import plain, problems_shown, title
 
 POINTS = {None: "Automatic", "median": "Median", "mean": "Mean"}
 
@@ -107,10 +108,17 @@ def ask_for_periods(series: Panel, experiment: Experiment) -> None:
 
 def preview(series: Panel) -> None:
     """What the button would do with the user's file, so that a misreading shows before the wait."""
-    with suppress(InputError):  # The button says why it cannot start.
-        headings.show([_asked()])
+    window = state.experiment().window
+    with problems_shown():
+        headings.show([asked := _asked()])
+        window = asked.window
     st.subheader("How the file was read")
-    data.reading_report(series, state.experiment().window)
+    data.reading_report(series, window)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        data.series_choice(series)
+    if opened := data.one_of_many(series):
+        shown = opened[0]
+        show_chart(series_chart(shown, [window.target], {}, range(shown.rows), 280), "preview")
 
 
 def _asked() -> Experiment:

@@ -34,6 +34,17 @@ PURPOSES = {
 }
 
 
+def subject() -> Experiment:
+    """The set-up or, if the Forecast page shows a run with other settings, the one chosen."""
+    own = state.experiment()
+    shown = [run.experiment for run in state.watched("forecast") if run.experiment != own]
+    if not shown:
+        return own
+    subjects = {"The run on the Forecast page": shown[0], "The set-up on the Train page": own}
+    usual = int(bool(state.watched("train")))
+    return subjects[st.radio("Of", list(subjects), usual, key="subject", persist_state="session")]
+
+
 def form(experiment: Experiment, kind: str) -> Plan:
     if kind == "Backtest":
         return Plan(experiment=experiment, backtest=_kept(kind, Backtest(), "folds", "mode"))
@@ -162,8 +173,8 @@ def _search(run: Run) -> None:
     if scored := [trial for trial in ranked if trial.errors]:
         if len(space) == 1:
             show_chart(sweep_chart(scored, *next(iter(space.items())), measure), "sweep")
-        errors = {name: e for name, e in scored[0].errors.items() if name != "model"}
-        baselines = list(dict.fromkeys(("naive", min(errors, key=errors.__getitem__))))
+        means = pd.DataFrame(trial.errors for trial in scored).drop(columns="model").mean()
+        baselines = list(dict.fromkeys(("naive", str(means.idxmin()))))  # as in the chart
         st.subheader("Trials, best first", help=define("trial", measure))
         _table(
             [
