@@ -47,6 +47,11 @@ class Scores(Settings):
     def intervals(self) -> dict[int, Interval]:
         return self.calibration.intervals
 
+    @property
+    def to_beat(self) -> tuple[BaselineName, ...]:
+        """Naive, and the best baseline if that is another."""
+        return tuple(dict.fromkeys(("naive", self.best_baseline)))
+
     def validation_error(self, name: str = "model") -> float | None:
         """In the `measure`."""
         return self.errors[name].validation if name in self.errors else None

@@ -6,7 +6,7 @@ from forecasting.baselines.registry import REGISTRY
 from forecasting.config.window import Window
 from forecasting.data.panel import Panel
 from forecasting.data.wording import counted
-from forecasting.metrics.verdicts import MIN_DIFFERENCE, MIN_INDEPENDENT_TARGETS, Verdict
+from forecasting.metrics.verdicts import MIN_DIFFERENCE, Verdict
 
 MEASURES = {
     "MAE": "mean absolute error",
@@ -126,15 +126,18 @@ def label(baseline: str) -> str:
 
 
 def verdict(found: Verdict, name: str) -> str:
-    baseline = label(name)
-    error = f"The error is {gain(found.skill)}"
+    baseline, error = label(name), f"The error is {gain(found.skill)}"
+    if found.word == "level" and abs(found.skill or 0) >= MIN_DIFFERENCE:
+        return (
+            f"Not shown to differ from {baseline}. {error}, but the gap is so unsteady that chance "
+            "could explain it."
+        )
     return {
         "better": f"Better than {baseline}. {error}, which is more than chance explains.",
         "worse": f"Worse than {baseline}. {error}, which is more than chance explains.",
-        "level": f"Level with {baseline}. {error}"
-        + ("." if error.endswith("same") else ", which is too small or too unsteady to count."),
-        "unclear": f"Unclear against {baseline}. {error}, but under {MIN_INDEPENDENT_TARGETS} "
-        "non-overlapping targets cannot settle it.",
+        "level": f"Level with {baseline}. {error}.",
+        "unclear": f"Unclear against {baseline}. {error}, but there are too few forecasts that do "
+        "not overlap to settle it.",
     }[found.word]
 
 

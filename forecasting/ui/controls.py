@@ -5,9 +5,9 @@ bookkeeping: the widget simply shows what holds now.
 """
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -17,8 +17,10 @@ from forecasting.config.base import Settings
 from forecasting.config.fields import Field, fields, spelled
 from forecasting.metrics.intervals import DEFAULT_LEVEL, LEVELS
 from forecasting.ui import state
+from forecasting.ui.text import plain
 
 Apply = Callable[..., Any]
+Item = TypeVar("Item")
 
 
 def bound(
@@ -79,6 +81,14 @@ def folded(label: str, draw: Callable[[], Any], key: str | None = None) -> None:
     if expander.open:
         with expander:
             draw()
+
+
+def open_tab(items: Sequence[Item], label: Callable[[Item], str], key: str) -> list[Item]:
+    """Tabs, if there are several items, and the item whose tab is open. Draw it below them."""
+    if len(items) < 2:
+        return list(items)
+    tabs = st.tabs([plain(label(item)) for item in items], key=key, on_change="rerun")
+    return [item for tab, item in zip(tabs, items, strict=True) if tab.open]
 
 
 def show_chart(chart: go.Figure, key: str, tall: bool = False, **more: Any) -> None:

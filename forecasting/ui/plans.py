@@ -4,6 +4,7 @@ They belong to the data and not to one run, so a refit or another model follows 
 address holds them, as it holds the set-up.
 """
 
+import numpy as np
 import streamlit as st
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
@@ -11,6 +12,7 @@ from forecasting.client import Forecast
 from forecasting.config.experiment import DAMAGED_LINK, packed, unpacked
 from forecasting.data.panel import Panel
 from forecasting.errors import InputError
+from forecasting.windows.windowed import Windows
 
 Value = FiniteFloat | str
 Cell = tuple[str, int, int, str]  # the start of the panel's key, the series, the period, the column
@@ -34,9 +36,9 @@ def edits_of(filed: Forecast) -> Edits:
     return tuple(found)
 
 
-def edit(panel: Panel, row: int, column: str, value: Value | None) -> None:
+def edit(windows: Windows, row: int, column: str, value: Value | None) -> None:
     """With None, the cell has the file's value again."""
-    series = int(panel.starts.searchsorted(row, "right")) - 1
+    panel, series = windows.panel, int(windows.series_of(np.array([row]))[0])
     cell = _key(panel), series, int(panel.periods[row]), column
     if value is None:
         _edits().pop(cell, None)

@@ -15,6 +15,8 @@ from forecasting.config.training import Training
 from forecasting.data import sources
 from forecasting.errors import InputError
 from forecasting.locations import APP_ROOT, PAGES
+from forecasting.metrics import wording
+from forecasting.metrics.verdicts import Verdict
 from forecasting.runs.explaining import history, textbook
 from forecasting.runs.planning import setups
 from forecasting.runs.store.records import CurvePoint
@@ -72,6 +74,19 @@ def test_a_refused_value_gets_a_sentence(values, message):
     with pytest.raises(InputError) as refusal:
         Training.checked(values)
     assert in_app_words(refusal.value.message) == message
+
+
+@pytest.mark.parametrize(
+    ("skill", "sentence"),
+    [
+        (0, "Level with naive. The error is the same."),
+        (0.004, "Level with naive. The error is 0.4% lower."),
+        (-3.05, "Not shown to differ from naive. The error is 305.0% higher, but"),
+    ],
+)
+def test_a_large_gap_that_chance_could_explain_is_not_called_level(skill, sentence):
+    found = Verdict(word="level", skill=skill, interval=(-1, 1))
+    assert wording.verdict(found, "naive").startswith(sentence)
 
 
 def test_data_in_json_is_named_as_such():

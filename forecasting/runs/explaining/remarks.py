@@ -103,8 +103,7 @@ def evidence(run: Run, level: int) -> list[str]:
 def _errors_of(target: str, scores: Scores) -> list[str]:
     lines = []
     for split in HELD_OUT:
-        names = dict.fromkeys(("model", "naive", scores.best_baseline))
-        own, *others = (getattr(scores.errors[name], split) for name in names)
+        own, *others = (getattr(scores.errors[name], split) for name in ("model", *scores.to_beat))
         if own is None:
             continue
         span = " to ".join(map(plain_time, scores.spans.get(split, ())))
@@ -112,7 +111,7 @@ def _errors_of(target: str, scores: Scores) -> list[str]:
         role = f"{half} also chose the model" if split == "validation" else "which chose nothing"
         against = " and ".join(
             f"{wording.number(error)} for {wording.label(name)}"
-            for name, error in zip(list(names)[1:], others, strict=True)
+            for name, error in zip(scores.to_beat, others, strict=True)
         )
         lines.append(
             f"On the {split} rows{f' ({span})' * bool(span)}, {role}, the {scores.measure} of "

@@ -140,7 +140,7 @@ def _errors(target: str, scores: Scores) -> Block:
     wape, bias = (
         getattr(scores.shares.get(name), scores.judged_on, None) for name in ("wape", "bias")
     )
-    verdicts = {name: scores.verdicts[name] for name in ("naive", scores.best_baseline)}
+    verdicts = {name: scores.verdicts[name] for name in scores.to_beat}
     lines = [
         f"{scores.measure} is the {wording.MEASURES[scores.measure]}; lower is better.",
         f"On the {scores.judged_on} rows, the errors come to {wording.percent(wape)} of the actual "

@@ -3,6 +3,7 @@
 from html import escape
 from itertools import pairwise
 
+from forecasting.data.wording import counted
 from forecasting.models.network import Network
 
 ACROSS_UP_TO = 7
@@ -21,12 +22,12 @@ def layer_strip(network: Network, derived_columns: int = 0) -> str:
         if layer.name == "tokens":
             shape = f"{layer.shape[0]} words"
         elif before is None and len(layer.shape) == 2:
-            shape = "{} samples × {} columns".format(*layer.shape)
+            shape = f"{counted(layer.shape[0], 'sample')} × {counted(layer.shape[1], 'column')}"
             shape += f" ({derived_columns} derived)" * bool(derived_columns)
         elif layer.name == "output" and forecasts:
             label = "Forecast, low and high" if network.signature.width > 1 else "Forecast"
         if len(layer.shape) == 1:
-            shape += " number" + "s" * (layer.width > 1)
+            shape = counted(layer.width, "number")
         shape += f" · {layer.parameters:,} weights" * bool(layer.parameters)
         joint = "" if before is None else "→" if before in layer.inputs else "·"
         kind = "learns" * bool(layer.parameters)
@@ -47,7 +48,7 @@ def diagram(network: Network) -> str:
     ]
     for layer in network.layers:
         shape = " × ".join(map(str, layer.shape))
-        count = f"\\n{layer.parameters:,} parameters" * bool(layer.parameters)
+        count = f"\\n{layer.parameters:,} weights" * bool(layer.parameters)
         fill = "#CDE9FA" if layer.parameters else "#F2F5F9"
         lines.append(f'"{layer.name}" [label="{layer.label}\\n{shape}{count}", fillcolor="{fill}"]')
         lines += [f'"{source}" -> "{layer.name}"' for source in layer.inputs]

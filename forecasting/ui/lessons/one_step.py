@@ -96,7 +96,7 @@ def inside(cell: str) -> Shown:
     for place, (trace, colour) in enumerate(zip(history[:], colours, strict=False)):
         history.append(draw.words(2.5 + 2.3 * place, 1.15, trace["name"], 17, colour, **side))
     # The line falls from left to right here, so the corner under it is free.
-    left_over = draw.words(4, states[3] - 0.04, f"{states[3]:.2f}", 18, draw.BLUE, **side)
+    left_over = draw.words(3.85, states[3] - 0.08, f"{states[3]:.2f}", 18, draw.BLUE, **side)
     history.append(left_over | {"textposition": "bottom left"})
     frames = [
         [

@@ -8,7 +8,7 @@ from forecasting.metrics.scores import HeldOut
 from forecasting.runs.sequences.results import simulated
 from forecasting.runs.store.run import Run
 from forecasting.ui import state
-from forecasting.ui.controls import show_chart
+from forecasting.ui.controls import open_tab, show_chart
 from forecasting.ui.glossary import define
 from forecasting.ui.sequences import charts
 from forecasting.ui.text import bullets, plain, problems_shown
@@ -21,10 +21,7 @@ def of_ended(runs: list[Run]) -> None:
     """Runs that forecast are passed over."""
     with problems_shown():
         ended = [run for run in runs if run.result and run.result.comparisons]
-        if ended[1:]:
-            tabs = st.tabs([plain(run.title) for run in ended], key="compared", on_change="rerun")
-            ended = [run for tab, run in zip(tabs, ended, strict=True) if tab.open]
-        for run in ended:
+        for run in open_tab(ended, lambda run: run.title, "compared"):
             _outcome(run)
 
 
@@ -35,9 +32,8 @@ def _outcome(run: Run) -> None:
         _scores(run, found, split)
         if found.measure == "rmse":
             table = simulated(run, split)
-            title = found.target + f" ({run.setup.unit})" * bool(
-                run.setup.unit and not comparisons[1:]
-            )
+            unit = run.setup.unit if len(comparisons) == 1 else ""
+            title = f"{found.target} ({unit})" if unit else found.target
             chart = charts.simulation_chart(table[table["target"] == found.target], title)
             show_chart(chart, f"simulation {run.id} {found.target}")
     if run.experiment.task.name == "text":

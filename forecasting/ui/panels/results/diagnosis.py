@@ -158,7 +158,7 @@ def window_choice(judged: Judged) -> int:
 
 def one_window(judged: Judged) -> None:
     held_out = judged.held_out[np.array([window_choice(judged)])]
-    shown = ("model", "naive", judged.scores.best_baseline)
+    shown = ("model", *judged.scores.to_beat)
     forecasts = {name: v[0] for name, v in held_out.with_baselines().items() if name in shown}
     show_chart(window_chart(held_out.windows, int(held_out.origins[0]), forecasts), "one window")
     st.text(f"The model's error here: {wording.number(held_out.window_errors[0], judged.unit)}.")

@@ -132,7 +132,7 @@ def with_standings(runs: list[Run]) -> None:
             parts = [
                 f"**{plain(run.title)}: validation error {plain(wording.number(error, unit))}.**"
             ]
-            for name in dict.fromkeys(("naive", scores.best_baseline)):
+            for name in scores.to_beat:
                 theirs = scores.validation_error(name) or 0
                 share, unsteady = skill(error, theirs), is_unsteady(run, name)
                 colour = "green" if error < theirs else "orange"

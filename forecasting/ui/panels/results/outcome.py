@@ -19,7 +19,7 @@ from forecasting.runs.explaining.history import is_unsteady
 from forecasting.runs.explaining.remarks import headline, remarks
 from forecasting.runs.predictions import predictions
 from forecasting.runs.store.run import Run
-from forecasting.ui.controls import show_chart
+from forecasting.ui.controls import open_tab, show_chart
 from forecasting.ui.glossary import capitalised, define
 from forecasting.ui.panels.results import textbook
 from forecasting.ui.panels.setup.browsing import series_picker
@@ -101,10 +101,7 @@ def of_ended(runs: list[Run]) -> None:
     """The summary and the predictions of each ended run, in tabs if there are several."""
     with problems_shown():
         ended = [run for run in runs if not run.active and run.scores]
-        if ended[1:]:
-            tabs = st.tabs([plain(run.title) for run in ended], key="ended", on_change="rerun")
-            ended = [run for tab, run in zip(tabs, ended, strict=True) if tab.open]
-        for run in ended:
+        for run in open_tab(ended, lambda run: run.title, "ended"):
             judged = Judged(run, target=target_choice(run))
             summary(run, judged.target)
             st.header("Predictions on the validation rows", help=define("validation rows"))
@@ -151,7 +148,7 @@ def test_check(run: Run, target: int) -> None:
     else:
         _cards(Judged(run, "test", target))
         textbook.missing_codes_note(run)
-    for name in dict.fromkeys(("naive", scores.best_baseline)):
+    for name in scores.to_beat:
         if found := scores.verdicts[name]:
             box = {"better": st.success, "worse": st.error}.get(found.word, st.info)
             box(plain(wording.verdict(found, name)))
@@ -161,14 +158,13 @@ def _cards(judged: Judged) -> None:
     """The model's error in the run's measure, beside naive's and the best baseline's."""
     scores, split, model = judged.scores, judged.split, judged.run.experiment.model.label
     error, unit = getattr(scores.errors["model"], split), "" if judged.many else judged.unit
-    baselines = dict.fromkeys(("naive", scores.best_baseline))
-    own, *places = st.columns(1 + len(baselines), border=True)
+    own, *places = st.columns(1 + len(scores.to_beat), border=True)
     own.metric(
         f"{model}: {split} {scores.measure}",
         plain(wording.number(error, unit)),
         help=define(scores.measure, f"{split} rows"),
     )
-    for name, place in zip(baselines, places, strict=True):
+    for name, place in zip(scores.to_beat, places, strict=True):
         baseline_error, label = getattr(scores.errors[name], split), wording.label(name)
         share = skill(error, baseline_error)
         unsteady = split == "validation" and not judged.target and is_unsteady(judged.run, name)
@@ -203,7 +199,7 @@ def predictions_over_actual(judged: Judged) -> None:
     held_out = judged.held_out
     step, layout = horizon_step(judged.run), held_out.windows.layout
     first, last = held_out.origins[[0, -1]] + layout.target_offsets[step]
-    whole, shown = range(first, last + 1), {"naive", str(judged.scores.best_baseline)}
+    whole, shown = range(first, last + 1), set(map(str, judged.scores.to_beat))
     zoomable(
         f"predictions {judged.split}",
         judged.panel,

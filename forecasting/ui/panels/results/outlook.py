@@ -169,7 +169,7 @@ def _plan_editor(request: Request, one: Forecast) -> None:
     def take() -> None:
         for position, cells in st.session_state[key]["edited_rows"].items():
             for name, value in cells.items():
-                plans.edit(one.task.windows.panel, int(plan.index[int(position)]), name, value)
+                plans.edit(one.task.windows, int(plan.index[int(position)]), name, value)
                 if value is None:
                     _renew_editor()
 

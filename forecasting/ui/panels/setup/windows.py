@@ -223,10 +223,11 @@ def _baselines_table(baselines: Baselines) -> None:
                 "; the delay is whole seasons, so it equals naive" * baselines.seasonal_is_naive
             )
         ready = is_fitted(baselines) or (baselines.is_ready(name) and not is_large(baselines))
-        error = wording.number(baselines.error(name, "validation"), unit) if ready else "…"
+        error = wording.number(baselines.error(name, "validation")) if ready else "…"
         rows.append((wording.label(name), meaning, plain(error)))
     measure = measure_of(windows.pooled, windows.window.power)
-    table = pd.DataFrame(rows, columns=["baseline", "forecasts", f"validation {measure}"])
+    heading = plain(f"validation {measure}" + f" ({unit})" * bool(unit))
+    table = pd.DataFrame(rows, columns=["baseline", "forecasts", heading])
     st.table(table, hide_index=True, border="horizontal")
 
 
