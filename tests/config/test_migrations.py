@@ -23,8 +23,8 @@ def link_to(values):
     return base64.urlsafe_b64encode(zlib.compress(json.dumps(values).encode())).decode()
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
-def test_links_and_files_of_every_earlier_format_open_whole(version):
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_links_and_files_of_every_format_open_whole(version):
     from_file = Experiment.from_json((FORMATS / f"experiment-{version}.json").read_bytes())
     assert Experiment.from_token((FORMATS / f"link-{version}.txt").read_text().strip()) == from_file
     assert from_file.data == "beijing"
