@@ -20,6 +20,9 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 METAVARS = {"integer": "N", "number": "X", "string": "TEXT", "array": "A,B"}
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+interval_level = click.option(
+    "--level", default=80, help="The interval: 50, 80, 90 or 95 percent. [80]"
+)
 on_ray = click.option("--ray", metavar="ADDRESS", help="Train on this Ray cluster.")
 
 

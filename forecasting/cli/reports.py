@@ -159,9 +159,9 @@ def _curve_line(run: Run) -> str:
     last = points[-1]
     members, share = run.experiment.training.seeds, estimates.progress(run).share
     bar = ("#" * round(BAR_LENGTH * share)).ljust(BAR_LENGTH, "-")
-    stage = "refit, " * bool(run.plan.refit) + f"network {last.member + 1}/{members}, " * (
-        members > 1
-    )
+    stage = "refit, " if run.plan.refit else ""
+    if members > 1:
+        stage += f"network {last.member + 1}/{members}, "
     errors = f"training {wording.number(last.train)}"
     errors += f", validation {wording.number(last.validation)}" * (last.validation is not None)
     return f"[{bar}] {share:4.0%} {stage}update {last.step:,}/{last.total_steps:,}: {errors}"

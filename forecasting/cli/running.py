@@ -42,10 +42,10 @@ def described(
     if not experiment.forecasts:
         note(*sequence_task(experiment).panel.notes, summary(experiment))
         return experiment
-    series = panel_for(experiment)
+    panel = panel_for(experiment)
     # A forecast brings the notes on the columns itself.
-    about_columns = [] if periods else column_notes(series, experiment.window)
-    note(*series.notes, *about_columns, task(series, experiment.window))
+    about_columns = [] if periods else column_notes(panel, experiment.window)
+    note(*panel.notes, *about_columns, task(panel, experiment.window))
     return experiment
 
 

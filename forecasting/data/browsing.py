@@ -32,15 +32,7 @@ def sums(panel: Panel, values: Floats, series: Integers | None = None) -> Floats
 def total(panel: Panel) -> Panel:
     """One series to look at: each column's sum over the series that have a value in a period."""
     values = pd.DataFrame({name: sums(panel, v.to_numpy()) for name, v in panel.values.items()})
-    return replace(
-        panel,
-        key=f"{panel.key}-total",
-        values=values,
-        labels=pd.DataFrame(index=values.index),
-        starts=np.zeros(1, int),
-        first_periods=np.zeros(1, int),
-        ids=pd.DataFrame(index=pd.RangeIndex(1)),
-    )
+    return replace(panel.as_one_series(values, values[[]]), key=f"{panel.key}-total")
 
 
 @lru_cache(maxsize=2)

@@ -33,9 +33,8 @@ class Frequency:
     trading_days: bool = False  # rows exist only for the days that the file has
     weekdays: tuple[int, ...] = (0, 1, 2, 3, 4)  # with trading days: which ones, Monday is 0
     hours: tuple[int, ...] = ()  # with trading days, if finer: each row's microseconds into a day
-    weekday_hours: tuple[
-        tuple[int, ...], ...
-    ] = ()  # `hours` for each of `weekdays`, if they differ
+    # `hours` for each of `weekdays`, if they differ
+    weekday_hours: tuple[tuple[int, ...], ...] = ()
     day_of_month: int = 1  # for months; 31 is the month's end
     second_day: int = 0  # for half months: the later of the two days
     business_day: bool = False  # for months: their first or last day moves off a weekend

@@ -31,7 +31,7 @@ class Panel:
     labels: pd.DataFrame  # [rows, columns] categorical: text columns that can be features
     times: pd.DatetimeIndex | None  # [periods], the file's own clock, without a zone
     step: Frequency | None
-    default_target: str  # the first numeric column that is not an index, id or time part
+    default_target: str  # the column that the file seems to be about
     units: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what the reader did, in plain sentences
     guessed: Reading = field(default_factory=Reading)  # the options that were in effect
@@ -93,16 +93,20 @@ class Panel:
         start, first, length = self.starts[number], self.first_periods[number], self.lengths[number]
         rows = slice(start, start + length)
         offsets = {max(0, int(period - first)): east for period, east in self.utc_offsets}
+        values, labels = (t.iloc[rows].reset_index(drop=True) for t in (self.values, self.labels))
         return replace(
-            self,
+            self.as_one_series(values, labels),
             key=f"{self.key}-{number}",
-            values=self.values.iloc[rows].reset_index(drop=True),
-            labels=self.labels.iloc[rows].reset_index(drop=True),
             times=None if self.times is None else self.times[first : first + length],
             utc_offsets=tuple(item for item in offsets.items() if item[0] < length),
-            starts=np.zeros(1, int),
-            first_periods=np.zeros(1, int),
             ids=self.ids.iloc[[number]].reset_index(drop=True),
+        )
+
+    def as_one_series(self, values: pd.DataFrame, labels: pd.DataFrame) -> "Panel":
+        """A panel on the same calendar whose one series has these columns [periods, columns]."""
+        start, ids = np.zeros(1, int), pd.DataFrame(index=pd.RangeIndex(1))
+        return replace(
+            self, values=values, labels=labels, starts=start, first_periods=start, ids=ids
         )
 
     def times_through(self, periods: int) -> pd.DatetimeIndex | None:

@@ -38,7 +38,7 @@ _AS_GUESSED = Reading()
 
 
 def load(source: str, reading: Reading = _AS_GUESSED) -> Panel:
-    """The series of a source, fetched if need be. Callers share it and must not change it."""
+    """The panel of a source, fetched if need be. Callers share it and must not change it."""
     entry = CATALOGUE.get(source)
     if entry and entry.task == "text":
         raise InputError(
@@ -58,8 +58,8 @@ def load(source: str, reading: Reading = _AS_GUESSED) -> Panel:
             )
         return replace(_as_entry(read(content(), known, entry.dates), entry), key=key)
 
-    series, name = cached(key, read_source), source_name(source)
-    return series if series.name == name else replace(series, name=name)
+    panel, name = cached(key, read_source), source_name(source)
+    return panel if panel.name == name else replace(panel, name=name)
 
 
 def resolve(data: str | Path | pd.DataFrame | pd.Series) -> str:
@@ -114,17 +114,17 @@ def locate(source: str) -> tuple[str, Callable[[], bytes]]:
     return file_hash(path), lambda: checked_content(source, path)
 
 
-def _as_entry(series: Panel, entry: Entry) -> Panel:
-    """The series with the title, the target and the units that the catalogue gives it."""
-    target, values = entry.window["target"], series.values
+def _as_entry(panel: Panel, entry: Entry) -> Panel:
+    """The panel with the title, the target and the units that the catalogue gives it."""
+    target, values = entry.window["target"], panel.values
     if values.shape[1] == 1:  # publishers name a lone column in several ways
         values = values.set_axis([target], axis=1)
-    units = series.units | entry.units
+    units = panel.units | entry.units
     return replace(
-        series,
+        panel,
         name=entry.title,
         values=values,
-        default_target=target if target in values else series.default_target,
+        default_target=target if target in values else panel.default_target,
         units={name: units[name] for name in values if name in units},
     )
 

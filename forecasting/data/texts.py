@@ -26,7 +26,7 @@ from forecasting.data.choices import Choices
 from forecasting.data.files.cache import cached
 from forecasting.data.files.storage import sha256
 from forecasting.data.panel import Panel
-from forecasting.data.reader.formats.delimited import decoded
+from forecasting.data.reader.formats.delimited import decoded, separator_character
 from forecasting.data.reader.formats.parquet import parquet_table
 from forecasting.data.reader.formats.unpacking import unpack
 from forecasting.data.reader.formats.workbooks import sheet_columns
@@ -183,16 +183,16 @@ def _table(content: bytes, reading: Reading, report: Report) -> pd.DataFrame:
 
 
 def _delimited(text: str, separator: str | None) -> pd.DataFrame:
-    lines = text.lstrip("\ufeff").strip("\r\n").split("\n")
-    if separator is None:
+    lines = text.strip("\r\n").split("\n")
+    if not separator:
         separator = "\t" if "\t" in lines[0] else max(",;|", key=lines[0].count)
-    separator = separator.replace("tab", "\t")
+    separator = separator_character(separator)
     # Files with tabs seldom quote their cells, and a text may well begin with a quotation mark.
     bare = separator == "\t" and len({line.count("\t") for line in lines if line.strip()}) == 1
     try:
         cells = pd.read_csv(
             io.StringIO(text),
-            delimiter=separator[:1] or ",",
+            delimiter=separator,
             header=None,
             dtype=str,
             na_filter=False,

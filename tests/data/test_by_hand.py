@@ -113,3 +113,9 @@ def test_a_plan_with_a_target_of_0_gets_a_note(opened):
     assert f"ends with {PLANNED} periods of 0" in " ".join(opened(csv(plan().fillna(0))).notes)
     nights = plan().assign(sales=np.arange(len(DAYS)) % 12 < 6).astype({"sales": int})
     assert not opened(csv(nights)).notes
+
+
+def test_a_pivot_with_days_across_has_its_outer_ids_once(opened):
+    wide = shops().pivot_table("units", ["store", "item"], "date").rename(columns=str).reset_index()
+    pivot = wide.assign(store=wide["store"].mask(wide["store"].duplicated()))
+    assert_same(opened(csv(pivot), wide="series"), opened(csv(wide), wide="series"))

@@ -1,7 +1,6 @@
 """`lookback forecast`: a stored run's forecast, printed or written where it replaces no data."""
 
 import csv
-import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from forecasting.cli.options import as_json
+from forecasting.cli.options import as_json, interval_level
 from forecasting.cli.output import note, print_json, print_table, say
 from forecasting.cli.running import connect, finished
 from forecasting.errors import InputError
@@ -34,7 +33,7 @@ def forecast_options(command: Callable[..., Any]) -> Callable[..., Any]:
             callback=lambda _, __, path: user_path(path) if path else None,
             help="Write a CSV file here. Only an earlier forecast is ever replaced.",
         ),
-        click.option("--level", default=80, help="The interval: 50, 80, 90 or 95 percent. [80]"),
+        interval_level,
         click.option(
             "--refit/--no-refit",
             default=None,
@@ -143,7 +142,7 @@ def _header(content: bytes) -> list[str]:
 
 def _is_one_of(path: Path, read: list[str]) -> bool:
     """Whether the file has the content or, since it may have grown, the name of a source."""
+    from forecasting.data.files.storage import file_hash
     from forecasting.data.sources import source_name
 
-    source = f"file:{hashlib.sha256(path.read_bytes()).hexdigest()}"
-    return source in read or path.name in map(source_name, read)
+    return f"file:{file_hash(path)}" in read or path.name in map(source_name, read)

@@ -19,12 +19,12 @@ def inspect(data: str, as_json: bool, **options: Any) -> None:
     from forecasting.data.summary import summarise
     from forecasting.metrics.wording import number
 
-    series = sources.load(sources.resolve(data), Reading.checked(given(options)))
-    report = summarise(series)
+    panel = sources.load(sources.resolve(data), Reading.checked(given(options)))
+    report = summarise(panel)
     if as_json:
         return print_json(report)
     times = f", {report['step']} apart, {report['start']} to {report['end']}" * bool(report["step"])
-    say(f"{series.name}: {report['rows']:,} rows{times}", "")
+    say(f"{panel.name}: {report['rows']:,} rows{times}", "")
     print_table(
         ["column", "count", "min", "max", "mean"],
         (
@@ -32,4 +32,4 @@ def inspect(data: str, as_json: bool, **options: Any) -> None:
             for name, column in report["columns"].items()
         ),
     )
-    return say("", f"The default target is {series.default_target}.", *report["notes"])
+    return say("", f"The default target is {panel.default_target}.", *report["notes"])

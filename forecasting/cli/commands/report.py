@@ -2,7 +2,7 @@
 
 import click
 
-from forecasting.cli.options import as_json
+from forecasting.cli.options import as_json, interval_level
 from forecasting.cli.output import print_json, say
 from forecasting.cli.running import connect
 
@@ -15,7 +15,7 @@ from forecasting.cli.running import connect
     type=click.Path(dir_okay=False),
     help="The HTML file to write. Only an earlier report is ever replaced.",
 )
-@click.option("--level", default=80, help="The interval: 50, 80, 90 or 95 percent. [80]")
+@interval_level
 @as_json
 def report(run: str, out: str, level: int, as_json: bool) -> None:
     """Write RUN's forecast, errors, coverage and caveats as one HTML file."""

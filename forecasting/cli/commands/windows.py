@@ -21,17 +21,15 @@ def windows(data: str, as_json: bool, **options: Any) -> None:
     from forecasting.runs.planning.describing import describe
 
     baselines = baselines_for(describe(sources.resolve(data), **given(options)))
-    report, series = windows_report(baselines), baselines.windows.panel
-    note(*series.notes)
+    report, panel = windows_report(baselines), baselines.windows.panel
+    note(*panel.notes)
     if as_json:
         return print_json(report)
-    say(wording.task(series, baselines.windows.window), "")
+    say(wording.task(panel, baselines.windows.window), "")
     print_table(
         ["split", "windows x samples x columns"],
         ([split, " x ".join(f"{n:,}" for n in shape)] for split, shape in report["shape"].items()),
     )
-    say(
-        f"{report['left_out']:,} windows were left out for missing values."
-        * bool(report["left_out"])
-    )
+    left_out = report["left_out"]
+    say(f"{left_out:,} windows were left out for missing values." if left_out else "")
     return print_errors(report["baselines"])

@@ -10,7 +10,6 @@ from forecasting.config.reading import Reading
 from forecasting.data.choices import Choices, NeedsChoice
 from forecasting.data.cores import release_memory
 from forecasting.data.frequency import DAY
-from forecasting.data.leaks import repeats_future
 from forecasting.data.panel import Panel
 from forecasting.data.reader.formats.delimited import decoded, text_columns
 from forecasting.data.reader.formats.monash import tsf_table
@@ -18,13 +17,18 @@ from forecasting.data.reader.formats.parquet import parquet_table
 from forecasting.data.reader.formats.unpacking import Unpacked, unpack
 from forecasting.data.reader.formats.workbooks import sheet_columns
 from forecasting.data.reader.limits import check_shape
-from forecasting.data.reader.table import Records, Report, Table, run_starts
+from forecasting.data.reader.table import Records, Report, Table
 from forecasting.data.reader.tables import rows
-from forecasting.data.reader.tables.blanks import filled_down, with_blanks_as_nothing
+from forecasting.data.reader.tables.blanks import (
+    filled_down,
+    with_blanks_as_nothing,
+    without_empty_ends,
+)
 from forecasting.data.reader.tables.columns import Columns, read_columns
 from forecasting.data.reader.tables.layout import find_table, no_numbers
 from forecasting.data.reader.tables.long import counter_column, group_rows, rows_where
 from forecasting.data.reader.tables.sentinels import without_sentinels
+from forecasting.data.reader.tables.targets import default_target, note_zeros_at_end
 from forecasting.data.reader.tables.wide import (
     columns_as_series,
     melt,
@@ -33,23 +37,13 @@ from forecasting.data.reader.tables.wide import (
     turn,
     unfold,
 )
-from forecasting.data.reader.times.events import is_flag
 from forecasting.data.reader.times.ordering import put_in_order
 from forecasting.data.reader.times.placing import in_file_order, on_calendar, only_one_time
 from forecasting.data.reader.times.resampling import resample, total
 from forecasting.data.reader.times.stamps import NO_TIME, Stamps, read_time
 from forecasting.data.reader.times.time_columns import find_time
-from forecasting.data.reader.vocabulary import (
-    mentions_time,
-    names_amount,
-    names_lag_of,
-    names_level,
-    names_terms,
-)
-from forecasting.data.wording import counted, listed, quoted
+from forecasting.data.wording import listed, quoted
 from forecasting.errors import InputError, setting
-
-_MOST_PLANNED = 5  # columns; where more go on, the one that stops has most likely failed
 
 
 def read(content: bytes, reading: Reading, dates: tuple[str, str] | None = None) -> Panel:
@@ -78,11 +72,11 @@ def read(content: bytes, reading: Reading, dates: tuple[str, str] | None = None)
     del table
     release_memory(len(records.series))
     if records.clock is not None and not reading.row_order:
-        records = _without_empty_ends(records, report)
+        records = without_empty_ends(records, report)
     if not reading.plain_cells:
         records = with_blanks_as_nothing(records, report)
     targets = [name for name in columns.targets if name not in id_options] or columns.targets
-    target, units = targets[0] if turned else _default_target(records, targets), columns.units
+    target, units = targets[0] if turned else default_target(records, targets), columns.units
     if not (reading.row_order or reading.keep_sentinels):
         records = without_sentinels(records, report)
     if reading.wide == "series" and not turned and len(records.values) > 1:
@@ -90,7 +84,7 @@ def read(content: bytes, reading: Reading, dates: tuple[str, str] | None = None)
         units = {"value": units[target]} if one_unit else {}
         records, target = columns_as_series(records, report), "value"
     panel = _panel(records, target, told, file_times, report)
-    _note_zeros_at_end(panel, target, report)
+    note_zeros_at_end(panel, target, report)
     if panel.series_count > 1:
         report.notes.insert(
             0,
@@ -236,76 +230,6 @@ def _with_columns(
     return records, replace(columns, values={}, labels={})
 
 
-def _without_empty_ends(records: Records, report: Report) -> Records:
-    """Exports often list times that have no values yet, and a forecast should start before them."""
-    filled = ~np.logical_and.reduce([np.isnan(column) for column in records.values.values()])
-    same_series = np.diff(records.series) == 0
-    # A plan may be in words, such as a promotion's kind.
-    for name, label in records.labels.items():
-        if not mentions_time(name) and np.diff(label.codes)[same_series].any():
-            filled |= label.codes >= 0
-    starts, rows = run_starts(records.series), np.arange(len(filled))
-    last = np.maximum(np.maximum.reduceat(np.where(filled, rows, 0), starts), starts)
-    # Times that were filled in further than the ids make a series with no name and no values.
-    nameless = (records.ids == "").all(axis=1).to_numpy()[records.series[starts]]
-    last[nameless & ~filled[last] & filled.any()] = -1
-    keep = rows <= np.repeat(last, np.diff(starts, append=len(rows)))
-    if keep.all():
-        return records
-    report.notes.append(f"Left out {counted((~keep).sum(), 'row')} with no values at the end.")
-    return records.take(keep)
-
-
-def _default_target(records: Records, targets: list[str]) -> str:
-    """The likeliest target that is not another one's future, as `next_price` is of `price`."""
-    starts = run_starts(records.series)
-    lengths = np.diff(starts, append=len(records.series))
-    first = starts[lengths.argmax()]
-    columns = {name: records.values[name][first : first + lengths.max()] for name in targets}
-
-    def is_input(name: str) -> bool:
-        """A promotion's flag, or the price of each of many items."""
-        return names_terms(name) and (len(starts) > 1 or is_flag(columns[name]))
-
-    if any(map(names_amount, targets)):
-        targets = sorted(targets, key=is_input)
-
-    def is_future_of(name: str, other: str) -> bool:
-        # A column also repeats the future of its own lag, which begins later or says what it is.
-        begins, other_begins = (np.isnan(columns[each]).argmin() for each in (name, other))
-        is_lag = other_begins > begins or names_lag_of(other, name)
-        return not is_lag and bool(repeats_future(columns[name], columns[other]))
-
-    while True:
-        target = _planned_target(records, targets)
-        others = [name for name in targets if name != target]
-        if not any(is_future_of(target, other) for other in others):
-            return target
-        targets = others
-
-
-def _planned_target(records: Records, targets: list[str]) -> str:
-    """The first of the possible targets, or one that ends early because a plan follows it."""
-    starts, rows = run_starts(records.series), np.arange(len(records.series))
-    ends = np.r_[starts[1:], len(rows)] - 1
-    blank = {}  # the rows that a column lacks at the end of the usual series
-    for name in targets:
-        column = records.values[name]
-        if np.isnan(column[ends]).mean() > 0.5:
-            last = np.maximum.reduceat(np.where(np.isnan(column), -1, rows), starts)
-            blank[name] = np.median(ends - np.maximum(last, starts))
-    # Sensors fail one by one and at any time, while all that is measured stops for a plan.
-    if len(set(blank.values())) != 1 or max(blank.values()) >= np.median(ends - starts) / 3:
-        return targets[0]
-    early = next(iter(blank))
-    # Sales that outlast the weather or the prices beside them are no plan.
-    late_input = names_terms(early) or (names_amount(targets[0]) and names_level(early))
-    # Nor is one last row, where a column lacks a value now and then.
-    slip = blank[early] == 1 and np.isnan(records.values[early]).sum() > 2 * len(ends)
-    one_sensor = len(targets) - len(blank) > _MOST_PLANNED and not names_amount(early)
-    return targets[0] if late_input or slip or one_sensor else early
-
-
 def _panel(
     records: Records,
     target: str,
@@ -326,19 +250,6 @@ def _panel(
     if reading.total:
         placed = replace(placed, panel=total(placed.panel, target, placed.combining.zeros, report))
     return resample(placed, reading, report) if reading.resample else placed.panel
-
-
-def _note_zeros_at_end(panel: Panel, target: str, report: Report) -> None:
-    """Formulas and exports fill a plan's empty target with 0, which looks like a closed shop."""
-    if panel.values.shape[1] + panel.labels.shape[1] < 2:
-        return
-    active = np.flatnonzero(np.bincount(panel.periods, panel.values[target].to_numpy() != 0))
-    zeros = panel.period_count - 1 - active.max(initial=0)
-    if len(active) > 1 and zeros >= 3 * np.diff(active).max():
-        report.notes.append(
-            f"{quoted(target)} ends with {counted(zeros, 'period')} of 0, and the forecast will "
-            "follow them. If those rows are a plan, empty their cells in that column."
-        )
 
 
 def _refuse_what_needs_times(reading: Reading) -> None:

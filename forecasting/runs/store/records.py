@@ -26,7 +26,7 @@ class Continuation(Settings):
 
     run: str
     generation: int
-    earlier_steps: list[int]  # per seed, the steps behind those weights
+    earlier_steps: list[int]  # for each ensemble member, the updates behind those weights
 
 
 class Kept(Settings):
@@ -67,7 +67,7 @@ class Plan(Settings):
 
 
 class Setup(Settings):
-    """Written before the first step."""
+    """Written before the first update."""
 
     data_hash: str
     rows: int
@@ -93,8 +93,8 @@ class Setup(Settings):
 
 
 class CurvePoint(Settings):
-    member: int  # which of the run's seeds
-    step: int
+    member: int  # of the ensemble
+    step: int  # updates so far
     total_steps: int
     epoch: float
     seconds: float
@@ -115,9 +115,9 @@ class Result(Settings):
     seconds: float
     device: str
     versions: dict[str, str]
-    steps: int
-    best_steps: list[int]  # per seed
-    member_validation: list[float]  # per seed; the scores are those of their average
+    steps: int  # updates
+    best_steps: list[int]  # for each ensemble member, the update whose weights were kept
+    member_validation: list[float]  # for each member; the scores are those of their average
     # One for each target. There are none without validation rows, or after a very early stop.
     target_scores: tuple[Scores, ...]
     comparisons: tuple[Comparison, ...] = ()  # in their place, for a text or a simulation

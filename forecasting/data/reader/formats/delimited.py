@@ -48,12 +48,7 @@ def text_columns(content: bytes, reading: Reading, report: Report) -> list[pa.Ar
         lines = _opening_lines(text)
         report.notes.append("Whole lines were in quotes, which are now taken off.")
     chosen = reading.separator or _find_separator(lines)
-    separator = _NAMED.get(chosen, chosen)
-    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-        raise InputError(
-            f"Give {setting('separator')} one character, or tab, space or none, "
-            f"not {quoted(chosen)}."
-        )
+    separator = separator_character(chosen)
     report.guessed["separator"] = {"\t": "tab", " ": "space"}.get(chosen, chosen)
     if separator == " ":
         text, separator = _with_tabs(text, lines), "\t"
@@ -66,6 +61,17 @@ def text_columns(content: bytes, reading: Reading, report: Report) -> list[pa.Ar
         return _split(data, separator, widths.most_common(1)[0][0])
     except (pa.ArrowInvalid, csv.Error):
         raise _open_quote() from None
+
+
+def separator_character(chosen: str) -> str:
+    """The character for a value of `Reading.separator`, which may be its name."""
+    separator = _NAMED.get(chosen, chosen)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise InputError(
+            f"Give {setting('separator')} one character, or tab, space or none, "
+            f"not {quoted(chosen)}."
+        )
+    return separator
 
 
 def _opening_lines(text: str) -> list[str]:

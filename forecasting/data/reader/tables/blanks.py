@@ -1,14 +1,21 @@
-"""Blank cells that are not missing values: some mean "as above", and some "nothing here"."""
+"""Blank cells that are not missing values: they mean "as above", "not yet" or "none"."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from forecasting.data.reader.table import Records, Report, Table, matching
+from forecasting.data.reader.table import Records, Report, Table, matching, run_starts
 from forecasting.data.reader.tables.cells import Kind, mostly
-from forecasting.data.reader.vocabulary import TOTAL, names_code, names_id, names_series, time_part
-from forecasting.data.wording import listed
+from forecasting.data.reader.vocabulary import (
+    TOTAL,
+    mentions_time,
+    names_code,
+    names_id,
+    names_series,
+    time_part,
+)
+from forecasting.data.wording import counted, listed
 
 NOTHING = "(blank)"
 _LEADING_COLUMNS = 6
@@ -71,6 +78,26 @@ def _heads_groups(table: Table, name: str, keys: list[str]) -> bool:
     # Where the other columns tell the rows apart, this one holds remarks, such as holidays.
     rest = pd.DataFrame({key: table.text(key).to_pandas() for key in keys})
     return bool(rest.duplicated().mean() >= 1 - _MOST_WRITTEN) if keys else len(heads) > 1
+
+
+def without_empty_ends(records: Records, report: Report) -> Records:
+    """Exports often list times that have no values yet, and a forecast should start before them."""
+    filled = ~np.logical_and.reduce([np.isnan(column) for column in records.values.values()])
+    same_series = np.diff(records.series) == 0
+    # A plan may be in words, such as a promotion's kind.
+    for name, label in records.labels.items():
+        if not mentions_time(name) and np.diff(label.codes)[same_series].any():
+            filled |= label.codes >= 0
+    starts, rows = run_starts(records.series), np.arange(len(filled))
+    last = np.maximum(np.maximum.reduceat(np.where(filled, rows, 0), starts), starts)
+    # Times that were filled in further than the ids make a series with no name and no values.
+    nameless = (records.ids == "").all(axis=1).to_numpy()[records.series[starts]]
+    last[nameless & ~filled[last] & filled.any()] = -1
+    keep = rows <= np.repeat(last, np.diff(starts, append=len(rows)))
+    if keep.all():
+        return records
+    report.notes.append(f"Left out {counted((~keep).sum(), 'row')} with no values at the end.")
+    return records.take(keep)
 
 
 def with_blanks_as_nothing(records: Records, report: Report) -> Records:

@@ -89,12 +89,10 @@ def _adds_up(name: str, values: np.ndarray, series: np.ndarray) -> bool:
     lengths = np.diff(starts, append=len(values))
     centred = values - np.repeat(np.add.reduceat(values, starts) / lengths, lengths)
     spread = np.abs(centred).mean() > 0.12 * np.abs(values).mean()
-    spread = (
-        spread or np.mean(values == np.median(values)) > 0.8
-    )  # one price, or one unit at a time
+    alike = np.mean(values == np.median(values)) > 0.8  # one price, or one unit at a time
     centred /= np.abs(centred).max() or 1
     jumps = centred[1:] @ centred[:-1] <= 0.5 * (centred @ centred)
-    return bool(jumps and (spread or names_money(name)))
+    return bool(jumps and (spread or alike or names_money(name)))
 
 
 def _only_periods_with_a_sale(values: np.ndarray, distances: np.ndarray, name: str) -> bool:

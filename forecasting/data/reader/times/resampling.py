@@ -153,11 +153,4 @@ def total(panel: Panel, target: str, events: bool, report: Report) -> Panel:
             f"{members.min():,} and {members.max():,} of them; its last period covers "
             f"{members.iloc[-1]:,}."
         )
-    return replace(
-        panel,
-        values=sums,
-        labels=by_period[shared].first().reindex(calendar),
-        starts=np.zeros(1, int),
-        first_periods=np.zeros(1, int),
-        ids=pd.DataFrame(index=pd.RangeIndex(1)),
-    )
+    return panel.as_one_series(sums, by_period[shared].first().reindex(calendar))

@@ -164,7 +164,7 @@ def _fixed(times: np.ndarray, length: int, staggered: bool) -> Spacing:
     centre = np.exp(2j * np.pi * (times % length / length)).mean()
     irregular = share < 0.5 and abs(centre) < 0.6 and not staggered
     if irregular:  # each event belongs to the period that it falls in
-        phase = 4 * DAY % length if length % (7 * DAY) == 0 else 0  # 1970 began on a Thursday
+        phase = FIRST_MONDAY if length % WEEK == 0 else 0
     elif share < 0.5 and abs(centre) >= 0.6:  # jitter around a schedule
         turn = np.angle(centre) / (2 * np.pi)
         unit = DAY if length > DAY else HOUR if length == DAY else max(length // 12, 1)
