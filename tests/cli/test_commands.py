@@ -163,3 +163,11 @@ def test_asking_for_a_missing_gpu_gives_the_install_command(lookback):
 def test_help_loads_nothing_heavy():
     check = "import sys, forecasting.cli.commands; print({'numpy', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
+
+
+def test_a_letter_that_the_output_lacks_is_escaped(tmp_path, monkeypatch):
+    (tmp_path / "a.csv").write_text("year,销量\n2020,1\n2021,5\n2022,3\n", encoding="utf-8")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")  # as in a pipe on Windows
+    command = [sys.executable, "-m", "forecasting.cli", "inspect", tmp_path / "a.csv"]
+    printed = subprocess.run(command, capture_output=True, check=True).stdout
+    assert rb"The default target is \u9500\u91cf." in printed
