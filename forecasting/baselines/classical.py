@@ -31,7 +31,8 @@ FIT_PERIODS, FIT_SEASONS = 1_000, 6
 CELLS_AT_ONCE = 24_000  # series times candidates; more would leave the processor's cache
 FEWEST_SERIES_FOR_ARRAYS = 16
 NOISELESS = 1e-3  # errors below this share of the changes
-TREND_DOUBT = 2
+# A model fitted on few rows errs more on new ones than on those: twice as much with this many.
+ROWS_OF_DOUBT = 20
 NO_SEASON = Season(rows=1)
 REMEMBERED_BYTES = 16e6
 
@@ -51,6 +52,7 @@ def _candidates(trends: Any, gammas: Any, forms: Any) -> Floats:
 
 
 ETS = _candidates(TRENDS, GAMMAS, (0, 1))
+DAMPED = _candidates([trend for trend in TRENDS if trend[1]], GAMMAS, (0, 1))
 THETA = _candidates([(0.5, 0, 0)], [0], [1])
 
 
@@ -214,11 +216,8 @@ class Smoother:
         # Training rows without any noise, such as those before a launch, say nothing of errors.
         sigma = np.where(sigma < NOISELESS * self._changes[origins], self._changes[origins], sigma)
         factors = state["factors"][series[:, None], self._target_phases(origins)]
-        # The fewer rows a trend was fitted on, the more it may be off, and the more so far ahead.
-        doubt = 1 + TREND_DOUBT * windows.layout.target_offsets / state["count"][series, None].clip(
-            4
-        )
-        return sigma[:, None] * self._growth[series] * np.sqrt(factors * doubt)
+        doubt = 1 + ROWS_OF_DOUBT / state["count"][series].clip(ROWS_OF_DOUBT)
+        return (sigma * doubt)[:, None] * self._growth[series] * np.sqrt(factors)
 
     @cached_property
     def total_shares(self) -> Floats:

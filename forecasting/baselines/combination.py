@@ -18,6 +18,7 @@ PRIORS: dict[str, Mapping[str, float]] = {
     "median": {
         "ets": 0.42,
         "theta": 0.42,
+        "damped": 0.2,
         "seasonal": 0.06,
         "linear": 0.03,
         "mean": 0.03,
@@ -27,6 +28,9 @@ PRIORS: dict[str, Mapping[str, float]] = {
     },
     "mean": {"intermittent": 0.8, "ets": 0.42, "theta": 0.42, "linear": 0.03, "mean": 0.03},
 }
+# The regression counts rows, so it earns this only where the season does too. A clock change or a
+# closed day would shift its peaks.
+LINEAR_BY_ROWS = 0.2
 FORECASTS_TO_STACK = 40  # With this many, half of the weight is fitted to validation outright.
 POOLED_GAIN = 0.04  # Less than this, a fitted mixture gains from its one stretch of time alone.
 PICKS = 20
@@ -50,7 +54,8 @@ def weigh(
         pooled: whether they are of many series, and so mostly of one stretch of time.
     """
     if power == 1:  # One upheaval, such as a jump in the level, must not decide alone.
-        usual = np.median([targets.window_errors(member) for member in forecasts], axis=0)
+        # It is a window that even the better members miss.
+        usual = np.quantile([targets.window_errors(each) for each in forecasts], 0.25, axis=0)
         typical = np.median(usual) or usual.mean() or 1
         damping = typical / np.maximum(usual, typical)
         targets = Targets(targets.values, targets.weights * damping[:, None])

@@ -43,6 +43,8 @@ def _fit_combined(baselines: "Baselines") -> State:
     """Each member's weight, under its name."""
     windows = baselines.windows
     priors = combination.PRIORS[windows.window.point]
+    if windows.season and not windows.season.cycle:
+        priors = {**priors, "linear": combination.LINEAR_BY_ROWS}
     names = [name for name in baselines.names if name in priors]
     if windows.pooled:  # The network starts from it, and is blended with what differs from it.
         names.remove("linear")
@@ -58,8 +60,8 @@ def _fit_combined(baselines: "Baselines") -> State:
         )
     elif baselines.choices.get("combined"):
         weights = np.array([baselines.chosen("combined", name, 0) for name in names])
-    else:  # With nothing to check them on, the long shots stay out.
-        weights[weights < 0.05] = 0
+    else:  # With nothing to check them on, the long shots and a regression on so few stay out.
+        weights[(weights < 0.05) | (np.array(names) == "linear")] = 0
     return {name: np.array(w / weights.sum()) for name, w in zip(names, weights, strict=True) if w}
 
 
@@ -112,6 +114,15 @@ REGISTRY: dict[BaselineName, Method] = {
         "a smoothed level with half of the long-run trend",
         partial(classical.fit, candidates=classical.THETA),
         classical.Smoother,
+        per_series=True,
+    ),
+    "damped": Method(
+        "damped trend",
+        "exponential smoothing with a trend that fades",
+        partial(classical.fit, candidates=classical.DAMPED),
+        classical.Smoother,
+        # With more rows ETS can tell which trend they have, and needs no second opinion.
+        applies=lambda windows: not windows.pooled and windows.layout.rows < classical.FIT_PERIODS,
         per_series=True,
     ),
     "combined": Method("combined", "a weighted mean of the others", _fit_combined, _combined),
@@ -224,6 +235,12 @@ class Baselines:
         if weights:
             made["combined"] = np.sum([w * made[name] for name, w in weights.items()], axis=0)
         return {name: made[name] for name in names}
+
+    def disagreement(self, origins: Integers) -> Floats:
+        """[windows, steps] how far the combination's members lie from it, on weighted average."""
+        weights: Any = self.state("combined")
+        made = self.forecasts([*weights, "combined"], origins)
+        return np.sum([w * np.abs(made[n] - made["combined"]) for n, w in weights.items()], axis=0)
 
     def window_errors(self, name: BaselineName, split: Split) -> Floats:
         """[2, windows] remembered: the errors that choose and judge, and the absolute ones."""

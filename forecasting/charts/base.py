@@ -24,12 +24,14 @@ COLOURS = {
 }
 # The live chart shows one of these at a time, and elsewhere they wait in the legend.
 COLOURS |= {"mean": THEME[7], "intermittent": THEME[7], "ets": THEME[2], "theta": THEME[3]}
-COLOURS["combined"] = THEME[1]
+COLOURS |= {"damped": THEME[7], "combined": THEME[1]}
 MUTED = "rgba(138, 147, 160, 0.6)"
 SHADE = "rgba(138, 147, 160, 0.14)"
 DARKER_SHADE = "rgba(138, 147, 160, 0.3)"
 DASHES = {"naive": "dash", "seasonal": "dashdot", "linear": "12px,4px", "constant": "dot"}
-DASHES |= dict.fromkeys(("mean", "intermittent", "ets", "theta", "combined"), "8px,3px,2px,3px")
+DASHES |= dict.fromkeys(
+    ("mean", "intermittent", "ets", "theta", "damped", "combined"), "8px,3px,2px,3px"
+)
 for _name in ("the commoner label", "the mean", "logistic regression", "the linear filter"):
     COLOURS[_name], DASHES[_name] = COLOURS["linear"], DASHES["linear"]
 MOST_POINTS = 2_000

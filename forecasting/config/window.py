@@ -15,7 +15,16 @@ Rows = Annotated[int, Field(ge=1, le=MAX_ROWS_BACK)]
 Percent = Annotated[int, Field(ge=0, le=100)]
 MAX_TARGETS = 16
 BaselineName = Literal[
-    "naive", "seasonal", "constant", "linear", "mean", "intermittent", "ets", "theta", "combined"
+    "naive",
+    "seasonal",
+    "constant",
+    "linear",
+    "mean",
+    "intermittent",
+    "ets",
+    "theta",
+    "damped",
+    "combined",
 ]
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from forecasting.arrays import Floats, Integers
 from forecasting.baselines.registry import Baselines
 from forecasting.config.window import BaselineName
-from forecasting.metrics.intervals import Calibration
+from forecasting.metrics.intervals import Calibration, classical_widths
 from forecasting.metrics.patterns import autocorrelation, calendar_groups, groupings
 from forecasting.windows.windowed import Windows
 
@@ -96,7 +96,8 @@ class Predictions:
             return self.quantile_widths
         if basis == "smoothing":
             deviations = self.baselines.predictor("ets").deviations(self.origins)
-            return np.broadcast_to(deviations[..., None], shape)
+            widths = classical_widths(deviations, self.baselines.disagreement(self.origins))
+            return np.broadcast_to(widths[..., None], shape)
         return np.ones(shape)
 
     def total_widths(self, widths: Floats) -> Floats:

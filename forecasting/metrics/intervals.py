@@ -1,6 +1,6 @@
 """Prediction intervals: a width that follows the conditions, calibrated on held-back errors.
 
-The widths come from the network's quantiles or, without those, from the ETS model's deviations.
+The 80% widths come from the network's quantiles or, without those, from the classical models.
 Calibration stretches them by step ahead, by hour or weekday, and then by level. It follows the
 errors as far as there are enough of them, and otherwise theory. Errors grow and shrink with the
 time of year, so one long series' intervals then keep correcting themselves by their own misses.
@@ -19,9 +19,7 @@ LEVELS = (50, 80, 90, 95)
 DEFAULT_LEVEL = 80
 # With this many forecasts that do not overlap, errors and theory count alike: for the overall
 # width, and for how it differs between steps or hours.
-FORECASTS_FOR_WIDTH, FORECASTS_FOR_SHAPE = 6, 5
-# A fitted model's own deviations leave out that it may be the wrong model.
-UNKNOWN_MODEL = 1.05
+FORECASTS_FOR_WIDTH, FORECASTS_FOR_SHAPE = 15, 5
 # Real errors have heavy tails: these are the half-widths of Student's t with 5 degrees of freedom.
 STUDENT = {50: 0.727, 80: 1.476, 90: 2.015, 95: 2.571}
 # How far one forecast's excess of misses moves the logarithm of the width: that of all hours or
@@ -30,6 +28,9 @@ SHARED_RATE, GROUP_RATE = 0.1, 0.1
 FORECASTS_TO_TRACK, MOST_CORRECTIONS = 30, 240
 WIDEST_CORRECTION = 4
 GROUPS = 24
+# Without quantiles, the 80% width has two parts: so many of ETS's deviations, and so many times the
+# baselines' disagreement, since a model's own errors leave out that it may be the wrong model.
+DEVIATIONS, DISAGREEMENTS = 1.05, 2.4
 
 Basis = Literal["quantiles", "smoothing", "fixed"]
 
@@ -90,6 +91,11 @@ def check_level(level: int) -> None:
         raise InputError(f"The level must be one of {', '.join(map(str, LEVELS))}, not {level}.")
 
 
+def classical_widths(deviations: Floats, disagreements: Floats) -> Floats:
+    """[windows, steps] half of the 80% interval, before calibration."""
+    return np.hypot(DEVIATIONS * deviations, DISAGREEMENTS * disagreements)
+
+
 def calibrate(misses: Misses, basis: Basis, grouping: str | None, held_back: bool) -> Calibration:
     relative, steps = misses.relative, misses.errors.shape[1]
     by_step = _factors(relative, np.broadcast_to(np.arange(steps), relative.shape), steps, misses)
@@ -102,7 +108,7 @@ def calibrate(misses: Misses, basis: Basis, grouping: str | None, held_back: boo
     totals = np.abs(misses.errors.sum(axis=1)) / total_widths
     intervals = {}
     for level in LEVELS:
-        theory = STUDENT[level] * (1 / STUDENT[80] if basis == "quantiles" else UNKNOWN_MODEL)
+        theory = STUDENT[level] / STUDENT[80]
         intervals[level] = Interval(
             half_widths=(by_step * _multiple(relative, level, theory, misses.separate)).tolist(),
             total=_multiple(totals, level, theory, misses.separate),

@@ -60,7 +60,16 @@ def test_the_season_is_chosen_on_training_rows():
 
 def test_without_a_season_there_is_no_seasonal_baseline():
     baselines = Baselines(windows_of(series_of("P1Y", y=np.arange(50)), lookback=3))
-    assert baselines.names == ("naive", "constant", "linear", "mean", "ets", "theta", "combined")
+    assert baselines.names == (
+        "naive",
+        "constant",
+        "linear",
+        "mean",
+        "ets",
+        "theta",
+        "damped",
+        "combined",
+    )
     assert baselines.mae("seasonal", "test") is None
 
 

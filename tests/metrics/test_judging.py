@@ -57,9 +57,10 @@ def test_with_many_errors_an_interval_takes_their_quantile_at_each_step(level):
     assert half_widths(errors, level) == pytest.approx([level / 100, level / 10], rel=0.07)
 
 
-def test_with_no_errors_an_interval_is_a_little_wider_than_students():
-    widths = np.array(half_widths(np.zeros((0, 2)), 95)) / stats.t(5).ppf(0.975)
-    assert ((widths > 1) & (widths < 1.1)).all()
+def test_with_no_errors_the_levels_stand_to_each_other_as_students():
+    widths = [half_widths(np.zeros((0, 2)), level)[0] for level in (50, 80, 95)]
+    students = stats.t(5).ppf([0.75, 0.9, 0.975])
+    assert widths == pytest.approx(students / students[1], rel=1e-3)
 
 
 @pytest.mark.parametrize(("correlation", "count"), [(0, 20), (0.5, 52), (0.9, 2_000)])

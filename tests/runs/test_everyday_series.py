@@ -188,3 +188,19 @@ def test_flat_training_rows_do_not_make_an_interval_vanish(level):
 def test_values_beyond_the_limits_are_refused_with_the_way_out(unit):
     with pytest.raises(InputError, match="escale them"):
         next_table(dated((50 + noise(150)) * unit), 7)
+
+
+def test_an_interval_on_a_straight_line_does_not_grow_with_thetas_half_slope():
+    table = next_table(dated(5.0 * np.arange(120) + noise(120), "MS"), 18)
+    assert table.eval("(upper - lower) / 2").max() < 4  # Theta ends 45 too low.
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("rows", "most"), [(30, 0.95), (120, 0.88)])
+def test_the_intervals_of_random_walks_hold_and_are_cautious_after_few_rows(rows, most):
+    covered = []
+    for seed in range(25):
+        walk = 100 + noise(rows + 6, seed=seed).cumsum()
+        table = next_table(dated(walk[:rows], "MS"), 6)
+        covered.append((table["lower"] <= walk[rows:]) & (walk[rows:] <= table["upper"]))
+    assert 0.72 < np.mean(covered) < most
