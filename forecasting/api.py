@@ -273,7 +273,7 @@ def export(run: Run, folder: str | Path) -> list[Path]:
         place.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             with (place / name).open("xb") as file:
-                file.write(content)
+                file.writelines(content)
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
     return [place / name for name in files]

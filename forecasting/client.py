@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -143,11 +143,12 @@ class Client:
         source: str | None = None,
         level: int = DEFAULT_LEVEL,
         plan: pd.DataFrame | None = None,
-    ) -> dict[str, bytes]:
-        """File name -> content: the model, and the tables behind that same `forecast`."""
+    ) -> dict[str, Iterable[bytes]]:
+        """File name -> content in pieces: the model, and the tables behind that same `forecast`."""
         self.store.check_access(source or run.experiment.data)
         if not run.experiment.forecasts:
-            return results.export_files(run, self.workers)
+            files = results.export_files(run, self.workers)
+            return {name: [content] for name, content in files.items()}
         ahead = forecasts.forecast(run, self.workers, source, level, plan, step_back=True)
         return exporting.export_files(run, self.workers, ahead)
 

@@ -93,7 +93,8 @@ def score(held_out: dict[HeldOut, Predictions], calibration: Calibration) -> Sco
     judged, origins = errors[judged_on], held_out[judged_on].origins
     places, reach = Places.of(windows.panel, origins), windows.layout.reach
     if places is None:  # In a sample, neighbours lie further apart, so fewer of them overlap.
-        reach = int(np.ceil(reach * len(origins) / len(windows.origins[judged_on])))
+        share = len(origins) / len(windows.origins[judged_on]) / windows.thinning(judged_on)
+        reach = int(np.ceil(reach * share))
 
     # One of several targets may have no values in a split, and so no errors.
     observed = [split for split, found in held_out.items() if not np.isnan(found.actual).all()]

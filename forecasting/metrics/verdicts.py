@@ -11,7 +11,9 @@ from forecasting.data.panel import Panel
 from forecasting.windows.datasets import overall
 
 MIN_DIFFERENCE = 0.01
-MIN_INDEPENDENT_TARGETS = 20
+# With fewer forecasts that do not overlap, only a clear difference gets a verdict;
+# with fewer than the second number, none does.
+MIN_INDEPENDENT_TARGETS, FEWEST_TO_JUDGE = 20, 6
 MOST_COSINES = 16
 FEWEST_SERIES = 5
 
@@ -62,10 +64,11 @@ def judge(
     # A difference of squares, divided by the sum of the roots, is the difference of the roots.
     units = ((own + other) or 1) ** (power - 1)
     low, high = (gains.mean() - margin) / units, (gains.mean() + margin) / units
-    word: Literal["better", "worse", "level"] = "level"
     if abs(other - own) >= MIN_DIFFERENCE * other and (low > 0 or high < 0):
-        word = "better" if low > 0 else "worse"
-    return Verdict(word=word, skill=share, interval=(low, high))
+        return Verdict(word="better" if low > 0 else "worse", skill=share, interval=(low, high))
+    if not places and len(gains) // reach < MIN_INDEPENDENT_TARGETS:
+        return Verdict(word="unclear", skill=share, interval=None)
+    return Verdict(word="level", skill=share, interval=(low, high))
 
 
 def margin_over_time(values: Floats, reach: int) -> float | None:
@@ -75,7 +78,7 @@ def margin_over_time(values: Floats, reach: int) -> float | None:
     freedom as there are waves (Lazarus, Lewis, Stock and Watson, 2018).
     """
     count = len(values)
-    if count // reach < MIN_INDEPENDENT_TARGETS:
+    if count // reach < FEWEST_TO_JUDGE:
         return None
     waves = int(np.clip(min(0.4 * count ** (2 / 3), count / (3 * reach)), 2, MOST_COSINES))
     angles = np.pi * (np.arange(count) + 0.5) / count
@@ -89,7 +92,9 @@ def _pooled_margin(gains: Floats, reach: int, places: Places) -> float | None:
     series, by_series = np.unique(places.series, return_inverse=True)
     spacing = max(1, (periods[-1] - periods[0]) // max(1, len(periods) - 1))
     totals = np.bincount(by_period, gains - gains.mean()) * len(periods) / len(gains)
-    margins = [margin_over_time(totals, -(-reach // spacing))]
+    overlap = -(-reach // spacing)
+    enough = len(periods) // overlap >= MIN_INDEPENDENT_TARGETS
+    margins = [margin_over_time(totals, overlap) if enough else None]
     separate = len(series) * max(1, len(periods) * spacing // reach)
     if len(series) >= FEWEST_SERIES and separate >= MIN_INDEPENDENT_TARGETS:
         totals = np.bincount(by_series, gains - gains.mean()) * len(series) / len(gains)

@@ -7,6 +7,7 @@ from forecasting.config.window import Window
 from forecasting.data.panel import Panel
 from forecasting.data.wording import counted
 from forecasting.metrics.verdicts import MIN_DIFFERENCE, Verdict
+from forecasting.windows.windowed import Windows
 
 MEASURES = {
     "MAE": "mean absolute error",
@@ -77,6 +78,13 @@ def seconds(value: float) -> str:
 def length(series: Panel, rows: int) -> str:
     """Such as "144 rows = 24 h"."""
     return counted(rows, "row") + (f" = {series.step.duration(rows)}" if series.step else "")
+
+
+def thinning(windows: Windows) -> str:
+    """That the held-out windows are a sample; empty if they are not."""
+    if (every := max(windows.thinning("validation"), windows.thinning("test"))) == 1:
+        return ""
+    return f"There are so many held-out windows that only one in {every} is kept and scored."
 
 
 def task(series: Panel, window: Window) -> str:

@@ -1,12 +1,13 @@
 """A run as files that work without Lookback."""
 
 import json
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from forecasting.arrays import Floats, Integers, spread
-from forecasting.data.files.safe_csv import csv_bytes
+from forecasting.data.files.safe_csv import csv_pieces
 from forecasting.locations import ASSETS
 from forecasting.runs.forecasts import Forecast
 from forecasting.runs.predictions import predictions_table, trained_weights
@@ -31,29 +32,32 @@ SCRIPT_WINDOW_VALUES = 20_000_000
 SCRIPT_TARGETS = 200_000
 
 
-def export_files(run: Run, workers: Workers, ahead: Forecast) -> dict[str, bytes]:
-    """File name -> content. A model that is no Keras network comes without model and script."""
+def export_files(run: Run, workers: Workers, ahead: Forecast) -> dict[str, Iterable[bytes]]:
+    """File name -> content, whose pieces are made as they are read.
+
+    A model that is no Keras network comes without model and script.
+    """
     task = ahead.task
-    files = {
-        "experiment.json": run.experiment.model_dump_json(indent=2).encode(),
-        "settings.json": _settings(task, ahead.origins),
-        "table.csv": csv_bytes(_past_table(task)),
-        "forecast.csv": csv_bytes(ahead.table),
+    files: dict[str, Iterable[bytes]] = {
+        "experiment.json": [run.experiment.model_dump_json(indent=2).encode()],
+        "settings.json": [_settings(task, ahead.origins)],
+        "table.csv": csv_pieces(_past_table(task)),
+        "forecast.csv": csv_pieces(ahead.table),
     }
     if future := task.inputs.get("future"):
-        files["future.csv"] = csv_bytes(
+        files["future.csv"] = csv_pieces(
             pd.DataFrame(future.values, None, task.features.future_names)
         )
     if run.scores:
-        files["predictions.csv"] = csv_bytes(predictions_table(run, ahead.level))
+        files["predictions.csv"] = csv_pieces(predictions_table(run, ahead.level))
     if run.experiment.model.is_network:
         scale = None if task.is_scaled else task.forecasters[0].scales(ahead.origins).item()
         members = tuple(trained_weights(run, workers))
         job = protocol.Export(run.experiment.model, task.signature, members, scale)
-        files["model.keras"] = answer(workers, job).content
-        files["windows.csv"] = csv_bytes(_script_windows(task, ahead.origins))
+        files["model.keras"] = [answer(workers, job).content]
+        files["windows.csv"] = csv_pieces(_script_windows(task, ahead.origins))
         # The same text for every run: nothing that a user typed ever becomes code.
-        files["forecast.py"] = (ASSETS / "export" / "forecast.py").read_bytes()
+        files["forecast.py"] = [(ASSETS / "export" / "forecast.py").read_bytes()]
     return files
 
 
@@ -92,7 +96,7 @@ def _past_table(task: ForecastTask) -> pd.DataFrame:
         columns["target" + f" {number}" * (number > 1)] = forecaster.windows.observed
     observed = pd.DataFrame(columns, features.table_rows(np.arange(panel.rows)))
     scaled = pd.DataFrame(
-        past.values, None, [f"scaled {f.name}" for f in features.preparation.columns]
+        past.values, None, [f"scaled {f.name}" for f in features.preparation.columns], copy=False
     )
     return pd.concat([observed.reindex(scaled.index), scaled], axis=1)
 

@@ -24,6 +24,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from forecasting.errors import InputError
+from forecasting.ui import downloads
 
 NAVIGATION = Path(__file__).with_name("navigation.py")
 M_ARENA_MAX = -8  # glibc's number for the option that limits its heaps
@@ -45,6 +46,7 @@ async def lifespan(app: Any) -> AsyncIterator[None]:
 def middleware() -> list[Middleware]:
     return [
         Middleware(_only_allowed_hosts),
+        Middleware(_with_downloads),
         Middleware(_after_preparing),
         Middleware(_with_page_headers),
     ]
@@ -67,6 +69,19 @@ def _only_allowed_hosts(app: ASGIApp) -> ASGIApp:
     """Streamlit holds only its websocket to `server.allowedHosts`, not downloads or uploads."""
     hosts = [f"[{host}]" if ":" in host else host for host in st.get_option("server.allowedHosts")]
     return TrustedHostMiddleware(app, hosts or ["*"], www_redirect=False)
+
+
+def _with_downloads(app: ASGIApp) -> ASGIApp:
+    """Matched by the end of the path, since a proxy or `server.baseUrlPath` may put more before."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        folder, _, token = scope.get("path", "").rpartition("/")
+        if scope["type"] == "http" and folder.endswith(f"/{downloads.FOLDER}"):
+            await (await asyncio.to_thread(downloads.response, token))(scope, receive, send)
+        else:
+            await app(scope, receive, send)
+
+    return serve
 
 
 def _after_preparing(app: ASGIApp) -> ASGIApp:

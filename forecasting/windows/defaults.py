@@ -9,7 +9,6 @@ from forecasting.config.window import MAX_ROWS_BACK, MAX_SAMPLES, Window
 from forecasting.data.leaks import repeats_future
 from forecasting.data.panel import Panel
 from forecasting.data.wording import counted, quoted
-from forecasting.errors import setting
 from forecasting.windows.ends import filled_ahead
 from forecasting.windows.layout import Layout
 from forecasting.windows.stacking import Stacking
@@ -119,7 +118,8 @@ def column_notes(panel: Panel, window: Window) -> list[str]:
         if 0 < share < 1 and name not in window.known:
             notes.append(
                 f"{quoted(name)} is filled for only {round(share * window.horizon):,} of the "
-                f"{window.horizon:,} periods ahead, so its future is not used ({setting('known')})."
+                f"{window.horizon:,} periods ahead, so its future is not used. To use it, fill it "
+                "for all of them or forecast fewer."
             )
     return notes
 

@@ -1,5 +1,7 @@
 """A panel cut into windows: where they lie, and the past and future of their target."""
 
+import itertools
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +21,7 @@ from forecasting.windows.stacking import Stacking, ranges
 
 # Of many series, this many targets of a held-out split are scored, from evenly spaced origins.
 MOST_PANEL_TARGETS = 1_500_000
+MOST_SCORED_WINDOWS = 250_000  # the same for one series
 # Many series teach from their recent past: this many horizons, and at least this many rows.
 RECENT_HORIZONS, RECENT_ROWS = 10, 100
 FEWEST_WINDOWS = 30_000  # Few series teach from further back, to have this many in all.
@@ -349,19 +352,34 @@ class Windows:
         """The validation origins on which weights, strengths and checkpoints are chosen."""
         return self.origins["validation"][~self.held_back]
 
+    def thinning(self, split: Split) -> int:
+        """Of a very large held-out split, only one origin in so many is scored."""
+        if split == "train":
+            return 1
+        if self.panel.series_count > 1:
+            targets = len(self._all_origins(split)) * self.window.horizon
+            every = -(-targets // MOST_PANEL_TARGETS) or 1
+            return every + (every > 1 and every % 2 == 0)  # It then visits more of a season.
+        # By its rows, so that runs with different windows share origins. A distance with none of
+        # these factors visits every minute, hour and weekday alike.
+        least = -(-len(self.layout.bounds[split]) // MOST_SCORED_WINDOWS) or 1
+        return next(n for n in itertools.count(least) if math.gcd(n, 2 * 3 * 5 * 7) == 1)
+
     def _candidates(self, split: Split) -> Integers:
+        origins, every = self._all_origins(split), self.thinning(split)
+        if every == 1:
+            return origins
+        last = self.layout.origin_range(split).stop - 1
+        return origins[(last - self.panel.periods[origins]) % every == 0]
+
+    def _all_origins(self, split: Split) -> Integers:
         wanted, panel = self.layout.origin_range(split), self.panel
         row_of_period_0 = panel.starts - panel.first_periods
         firsts = np.maximum(
             row_of_period_0 + wanted.start, self._first_rows + self.layout.first_origin
         )
         stops = np.minimum(row_of_period_0 + wanted.stop, self.stacking.stops - self.window.delay)
-        origins = ranges(firsts, stops)
-        if panel.series_count == 1 or split == "train":
-            return origins
-        every = -(-len(origins) * self.window.horizon // MOST_PANEL_TARGETS) or 1
-        every += every > 1 and every % 2 == 0  # An odd distance visits more places in a season.
-        return origins[(wanted.stop - 1 - panel.periods[origins]) % every == 0]
+        return ranges(firsts, stops)
 
     def _last_target_rows(self, origins: Integers) -> Integers:
         """[windows] the last row that is in reach, in the series and, if training, in the split."""

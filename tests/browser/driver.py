@@ -151,8 +151,9 @@ class App:
         self.settle()
 
     def download(self, name):
+        link = self.page.get_by_role("link", name=name)
         with self.page.expect_download() as download:
-            self.button(name).click()
+            self.button(name).or_(link).last.click()
         return Path(download.value.path()).read_bytes()
 
     def sees(self, text):

@@ -19,9 +19,11 @@ from tests.helpers import series_of, windows_of
         (1.1, 500, 1, "worse"),
         (0.995, 500, 1, "level"),  # certain, but under 1%
         (1.0, 500, 1, "level"),
-        (0.5, 19, 1, "unclear"),
-        (0.5, 20, 1, "better"),
-        (0.5, 479, 24, "unclear"),
+        (0.5, 5, 1, "unclear"),
+        (1.0, 19, 1, "unclear"),
+        (1.0, 20, 1, "level"),
+        (0.5, 6, 1, "better"),
+        (0.5, 143, 24, "unclear"),
     ],
 )
 def test_verdicts(factor, count, reach, word):
@@ -70,6 +72,19 @@ def test_with_no_true_difference_a_verdict_is_wrong_at_most_7_times_in_100(corre
     low, high = np.transpose([judge(100 - gain, np.full(count, 100), 1).interval for gain in gains])
     rate = np.mean((low > 0) | (high < 0))
     assert 0.03 <= rate <= 0.07
+
+
+@pytest.mark.parametrize(("forecasts", "reach"), [(6, 1), (6, 28), (15, 14)])
+def test_few_forecasts_settle_a_clear_difference_and_seldom_invent_one(forecasts, reach):
+    count = forecasts * reach
+    noise = np.random.default_rng(0).normal(size=(1_000, count + reach))
+    gains = lfilter(np.ones(reach), [reach**0.5], noise)[:, reach:]
+
+    def words(gain):
+        return np.array([judge(100 - gain - g, np.full(count, 100), reach).word for g in 5 * gains])
+
+    assert np.mean(words(0) == "unclear") > 0.93
+    assert np.mean(words(30) == "better") > 0.95
 
 
 @pytest.fixture

@@ -119,3 +119,15 @@ def test_the_default_window_always_fits(rows, step):
 def test_defaults_follow_the_shortest_season(step, lookback, delay):
     window = default_window(series_of(step, y=np.arange(2_500)), {})
     assert (window.lookback, window.step, window.delay, window.horizon) == (lookback, 1, delay, 1)
+
+
+def test_a_very_long_split_is_scored_at_origins_that_all_lookbacks_share(monkeypatch):
+    monkeypatch.setattr("forecasting.windows.windowed.MOST_SCORED_WINDOWS", 1_000)
+    series = series_of("PT1H", y=np.arange(30_000.0))
+    short, long = (windows_of(series, lookback=rows) for rows in (5, 48))
+    origins = short.origins["test"]
+    assert set(np.diff(origins)) == {11}
+    assert len(origins) == pytest.approx(4_500 / 11, abs=1)
+    assert np.ptp(np.bincount(origins % 168)) <= 1
+    assert set(long.origins["test"]) <= set(origins)
+    assert set(np.diff(short.origins["train"])) == {1}

@@ -22,7 +22,7 @@ def windows(data: str, as_json: bool, **options: Any) -> None:
 
     baselines = baselines_for(describe(sources.resolve(data), **given(options)))
     report, panel = windows_report(baselines), baselines.windows.panel
-    note(*panel.notes)
+    note(*panel.notes, *filter(None, [wording.thinning(baselines.windows)]))
     if as_json:
         return print_json(report)
     say(wording.task(panel, baselines.windows.window), "")

@@ -1,7 +1,7 @@
 """CSV downloads in which no text can act as a spreadsheet formula."""
 
-import io
 import re
+from collections.abc import Iterator
 
 import pandas as pd
 import pyarrow as pa
@@ -16,21 +16,24 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     """UTF-8 without the index. Text that starts like a formula gets an apostrophe in front."""
+    return b"".join(csv_pieces(frame))
+
+
+def csv_pieces(frame: pd.DataFrame) -> Iterator[bytes]:
+    """`csv_bytes`, made a few megabytes at a time."""
     header = pd.DataFrame(columns=[_defused(str(name)) for name in frame.columns])
-    content = io.BytesIO()
     # With CRLF line ends the writer quotes a name that holds either character.
-    header.to_csv(content, index=False, lineterminator="\r\n")
+    yield header.to_csv(index=False, lineterminator="\r\n").encode()
     # Arrow writes the rows some ten times faster than pandas.
     rows = pa.table({str(k): _cells(column) for k, (_, column) in enumerate(frame.items())})
     pieces = [rows.slice(first, LONG) for first in range(0, len(rows), LONG)]
-    content.writelines(each(_lines, pieces, len(rows)))
-    return content.getvalue()
+    yield from each(_lines, pieces, len(rows))
 
 
-def _lines(rows: pa.Table) -> pa.Buffer:
+def _lines(rows: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     csv.write_csv(rows, sink, csv.WriteOptions(include_header=False, eol="\r\n"))
-    return sink.getvalue()
+    return bytes(sink.getvalue())
 
 
 def _cells(column: pd.Series) -> pa.Array:

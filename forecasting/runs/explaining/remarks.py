@@ -59,6 +59,8 @@ def remarks(run: Run) -> list[str]:
         )
     if start and any(run.kept_updates) and (_gain_over(scores, start) or 0) < MIN_DIFFERENCE:
         found.append(f"The model adds nothing to the {wording.label(start)} baseline.")
+    if thinned := wording.thinning(predictions(run, "validation").windows):
+        found.append(thinned)
     if scores.sampled:
         found.append("It was stopped, so its scores come from an evenly spread sample of windows.")
     return found
@@ -71,7 +73,7 @@ def evidence(run: Run, level: int) -> list[str]:
             return ["No errors were measured for this run's forecast."]
         return [
             headline(run),
-            "No rows were held out to test it, so the interval is the ETS model's own.",
+            "No rows were held out to test it, so the interval is the baselines' own estimate.",
         ]
     lines = [headline(run)]
     for target, scores in zip(run.experiment.window.all_targets, run.tested_scores, strict=True):

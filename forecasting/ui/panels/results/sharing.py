@@ -1,7 +1,6 @@
 """Downloads and the link that restores a set-up."""
 
 import io
-import zipfile
 from functools import partial
 
 import numpy as np
@@ -13,8 +12,10 @@ from forecasting.metrics.intervals import DEFAULT_LEVEL
 from forecasting.runs.explaining import keras_code
 from forecasting.runs.planning import setups
 from forecasting.runs.store.run import Run
-from forecasting.ui import address, state
+from forecasting.ui import address, downloads, state
 from forecasting.ui.text import problems_shown
+
+LARGE_EXPORT_ROWS = 1_000_000
 
 
 def share(experiments: list[Experiment]) -> None:
@@ -68,9 +69,8 @@ def _code(experiments: list[Experiment]) -> None:
 def _code_with_data(experiment: Experiment, source: str) -> bytes:
     arrays = io.BytesIO()
     np.savez(arrays, allow_pickle=False, **keras_code.arrays(experiment))
-    return _zipped(
-        {"train.py": source.encode(), keras_code.arrays_name(experiment): arrays.getvalue()}
-    )
+    files = {"train.py": [source.encode()], keras_code.arrays_name(experiment): [arrays.getvalue()]}
+    return b"".join(downloads.zipped(files))
 
 
 def report(
@@ -92,20 +92,14 @@ def export(
     run: Run, newer: str | None = None, level: int = DEFAULT_LEVEL, plan: pd.DataFrame | None = None
 ) -> None:
     client = state.client()  # The download is made outside the session's thread.
-    st.download_button(
-        "Export the model",
-        lambda: _zipped(client.export(run, newer, level, plan)),
+    offer = downloads.Offer(
         f"lookback-{run.id}.zip",
-        "application/zip",
+        lambda: client.export(run, newer, level, plan),
+        large=run.setup.rows > LARGE_EXPORT_ROWS,
+    )
+    st.link_button(
+        "Export the model",
+        downloads.address(st.session_state.setdefault("export", downloads.new_token()), offer),
         icon=":material/folder_zip:",
-        on_click="ignore",
         help="A stock Keras model, its tables, and a short script that reproduces the forecast.",
     )
-
-
-def _zipped(files: dict[str, bytes]) -> bytes:
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return content.getvalue()

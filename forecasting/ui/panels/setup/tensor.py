@@ -111,4 +111,5 @@ def shapes(baselines: Baselines, experiment: Experiment) -> None:
             f"{windows.left_out:,} windows are left out: they lack a target, or over half of "
             "their inputs would be filled in."
         )
+    lines.append(wording.thinning(windows))
     st.caption(plain(" ".join(lines)), help=define("derived column", "known in advance"))
