@@ -11,6 +11,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 LONG = 50_000  # rows; for fewer, threads cost more than they save
+HUGE = 25_000_000  # cells; for fewer, it is quicker to keep freed memory and use it again
 MOST_THREADS = 4  # Each holds a column's temporary arrays.
 
 
@@ -29,7 +30,7 @@ def each(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> It
         yield from (future.result() for future in started)
 
 
-def release_memory(rows: int) -> None:
-    """Hand back what Arrow has freed of columns this long. Left to itself, it does so too late."""
-    if rows >= LONG:
+def release_memory(cells: int) -> None:
+    """Hand back what Arrow has freed, while a table of this size is read. It does so too late."""
+    if cells >= HUGE:
         pa.default_memory_pool().release_unused()

@@ -60,6 +60,7 @@ def cached(key: str, read: Callable[[], Panel]) -> Panel:
         return _open(path)
     with _readers:
         panel = read()
+    pa.default_memory_pool().release_unused()  # the file's text, which Arrow would hoard
     if WORTH_SAVING_BYTES <= _size(panel) <= DISK_BYTES:
         with suppress(OSError):  # a full disk costs only speed
             _save(panel, path)

@@ -55,7 +55,8 @@ def read(content: bytes, reading: Reading, dates: tuple[str, str] | None = None)
     del content
     table, sheets = _table(file, reading, report)
     del file
-    release_memory(len(table))
+    cells = len(table) * len(table.names)
+    release_memory(cells)
     if not reading.plain_cells:
         table = filled_down(table, report)
     turned = bool(period_columns(table.names))
@@ -63,14 +64,14 @@ def read(content: bytes, reading: Reading, dates: tuple[str, str] | None = None)
     check_shape(len(table), len(table.names))
     names = tuple(table.names)
     table, stamps = _data_rows(table, told, report)
-    release_memory(len(table))
+    release_memory(cells)
     table, records, id_options = _in_order(table, stamps, told, dates, report)
     is_part = told.where or told.first_series
     file_times = partial(_all_times, stamps, told, dates) if stamps and is_part else None
     del stamps
     records, columns = _with_columns(records, table, told, report)
     del table
-    release_memory(len(records.series))
+    release_memory(cells)
     if records.clock is not None and not reading.row_order:
         records = without_empty_ends(records, report)
     if not reading.plain_cells:

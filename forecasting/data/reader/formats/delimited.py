@@ -223,7 +223,7 @@ def _split(data: bytes, separator: str, width: int) -> list[pa.Array]:
         rest = [row[position] if position < len(row) else None for row in odd.values()]
         column = pa.concat_arrays([*chunks, pa.array(rest, pa.string())])
         merged.append(column.take(order) if odd else column)
-        release_memory(rows)
+        release_memory(rows * widest)
     return merged
 
 
