@@ -36,9 +36,10 @@ for _name in ("the commoner label", "the mean", "logistic regression", "the line
     COLOURS[_name], DASHES[_name] = COLOURS["linear"], DASHES["linear"]
 MOST_POINTS = 2_000
 FONT_SIZE = 15
+# From the chart's top edge. Placed by the plot's, it stays over the lines when a tab widens.
+LEGEND = {"orientation": "h", "x": 0, "yref": "container", "y": 1, "yanchor": "top"}
 # For a narrow chart: from the very corner, so that it seldom needs a second line.
-WIDE_LEGEND = {"orientation": "h", "xref": "container", "yref": "container", "x": 0, "y": 1}
-WIDE_LEGEND |= {"yanchor": "top", "font": {"size": FONT_SIZE - 1}}
+WIDE_LEGEND = LEGEND | {"xref": "container", "font": {"size": FONT_SIZE - 1}}
 
 Trace = dict[str, Any]
 
@@ -55,7 +56,7 @@ def figure(traces: list[Trace], height: int = 360, **layout: Any) -> go.Figure:
     layout["margin"] = _margins(len(traces), layout) | layout.get("margin", {})
     defaults = {
         "height": height,
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", **font},
+        "legend": LEGEND | font,
         "hoverlabel": {"namelength": -1, **font},
         **font,
     }

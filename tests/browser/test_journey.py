@@ -101,6 +101,12 @@ def test_results_and_their_downloads(app):
     assert "range of the members" in app.traces()
     app.go("Results")
     app.sees("MASE")
+    assert "model" in app.traces(2)
+    app.settle()
+    legend, plot = (
+        app.chart(2).locator(part).first.bounding_box() for part in (".legend", ".nsewdrag")
+    )
+    assert legend["y"] + legend["height"] <= plot["y"] + 1
     for view in ("Errors", "Coverage", "Residuals", "Single windows"):
         app.click(view, "tab")
         assert app.traces(2)

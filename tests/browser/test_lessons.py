@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 from playwright.sync_api import expect
 
 from forecasting.ui.teaching import lessons
@@ -40,6 +42,18 @@ def test_a_link_keeps_the_controls_and_the_explorer_gets_the_set_up(app):
     app.click("Open in the explorer")
     app.sees("SimpleRNN 4")
     app.sees("From the lesson: add a GRU")
+
+
+def test_a_phone_shows_the_menu_and_a_whole_diagram_without_overprinting(app):
+    app.page.set_viewport_size({"width": 390, "height": 844})
+    app.open("learn-one-step?screen=Inside+a+cell")
+    expect(app.page.get_by_test_id("stMainMenu")).to_be_in_viewport(ratio=1)
+    boxes = [
+        app.chart().get_by_text(label).first.bounding_box()
+        for label in ("old h", "× 0.8", "tanh", "new h")
+    ]
+    assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(boxes))
+    assert boxes[-1]["x"] + boxes[-1]["width"] < 390
 
 
 def test_training_shows_its_progress(app):

@@ -156,6 +156,13 @@ def test_the_chart_draws_what_counts_and_the_words_explain_its_star():
     assert ending == "Training ended early: the 1 epoch after epoch 1 went no lower."
 
 
+@pytest.mark.parametrize("keep", ["best", "last"])
+def test_the_words_say_which_weights_an_ensemble_kept(keep):
+    run = quick_run(seeds=2, keep=keep)
+    said = history.explanations(run, history.history(run, Store()))
+    assert f"each keeps its {keep} weights" in said[0]
+
+
 def test_training_longer_keeps_the_name_and_goes_on_from_the_kept_epoch():
     first = quick_run(start="scratch")
     Store().annotate(first.id, "mine", "a note")

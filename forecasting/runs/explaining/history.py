@@ -76,8 +76,9 @@ def explanations(run: Run, shown: History) -> list[str]:
             "the start is no more than luck explains."
         )
     elif len(run.result.best_steps) > 1:
+        which = "best" if run.experiment.training.keep == "best" else "last"
         found.append(
-            "The curves are the mean of the ensemble members, and each keeps its own best."
+            f"The curves are the mean of the ensemble members, and each keeps its {which} weights."
         )
     if run.result.ending == "early" and len(run.result.best_steps) == 1:
         waited = counted(round(own[-1].epoch - lowest.epoch), "epoch")

@@ -53,9 +53,10 @@ def remarks(run: Run) -> list[str]:
             "the series by the delay."
         )
     if overfits(run.folder.curves()):
+        kept = "The best weights were kept. " * (run.experiment.training.keep == "best")
         found.append(
             "It overfits: after the best epoch the training error fell on while the validation "
-            "error rose. The best weights were kept; dropout or fewer units may do better."
+            f"error rose. {kept}Dropout or fewer units may do better."
         )
     if start and any(run.kept_updates) and (_gain_over(scores, start) or 0) < MIN_DIFFERENCE:
         found.append(f"The model adds nothing to the {wording.label(start)} baseline.")

@@ -18,6 +18,7 @@ FAR_RATIO = 1.6
 HEADROOM = 1.35
 FAR_PANEL = 0.84  # where the upper panel starts, as a share of the height
 LABEL_PIXELS = 18
+FEW_EPOCHS = 6  # Up to here, Plotly would also mark half epochs.
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def curves_chart(runs: list[Curves], setup: Setup | Recording, height: int = 400
         showlegend=True,
         legend=base.WIDE_LEGEND,
         margin={"l": 64, "r": 16 + 7 * max(map(len, labels), default=0), "b": 64, "t": 56},
-        xaxis={"title": "epoch", "range": [-0.01 * end, 1.01 * end], "zeroline": False},
+        xaxis={"title": "epoch", "range": [-0.01 * end, 1.01 * end], "zeroline": False}
+        | ({"dtick": 1} if end <= FEW_EPOCHS else {}),
         **axes,
     )
 

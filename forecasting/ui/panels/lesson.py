@@ -27,6 +27,13 @@ html { font-size: calc(16px * var(--grown, 1)) !important }
   margin-bottom: calc(HEIGHTpx * (var(--grown, 1) - 1));
 }
 .st-key-lesson .js-plotly-plot { transform: scale(var(--grown, 1)); transform-origin: 0 0 }
+/* On a phone the same shrinks a chart with its labels, and most of all a diagram that is wide. */
+@media (max-width: 640px) {
+  [class*="st-key-picture-"] { --grown: 0.72; overflow: clip }
+  [class*="st-key-picture-wide-"] { --grown: 0.4 }
+  .st-key-lesson .stElementContainer:has(.stPlotlyChart) { max-width: none }
+  [data-testid="stLayoutWrapper"]:has(> .st-key-words) { min-width: 100% }
+}
 .st-key-lesson text[style*="fill: TEXT"] { fill: currentColor !important }
 </style>""".replace("HEIGHT", str(HEIGHT)).replace("TEXT", TEXT)
 
@@ -38,7 +45,7 @@ def contents(pages: list[tuple[Lesson, st.Page]]) -> None:
         f"{len(pages)} lessons, {minutes} minutes in all. Each shows a task, asks you to guess, "
         "and lets you try it. Take them in order."
     )
-    with st.container(gap="xxsmall"):
+    with st.container(key="contents", gap="xxsmall"):
         for lesson, page in pages:
             link, summary, time, reading = st.columns([9, 12, 2, 16], vertical_alignment="center")
             link.page_link(page, label=f"**{lesson.number}\\. {lesson.title}**")
@@ -140,7 +147,9 @@ def _pictures(shown: Shown) -> None:
                 st.space()
                 st.code(picture, wrap_lines=True)
             else:
-                show_chart(opened_at(picture, st.query_params.get("step")), caption)
+                wide = len(shown.pictures) == 1 and picture.layout.xaxis.visible is False
+                with st.container(key=f"picture {'wide ' * wide}{caption}"):
+                    show_chart(opened_at(picture, st.query_params.get("step")), caption)
 
 
 def _guess(guess: Guess, key: str) -> str:

@@ -65,7 +65,8 @@ def _status(slot: str, run: Run) -> None:
             width="stretch",
         )
     elif run.state != "finished":
-        kept = "The weights of its best epoch so far are kept. " * (
+        which = "best" if run.experiment.training.keep == "best" else "last"
+        kept = f"The weights of its {which} epoch so far are kept. " * (
             run.state != "diverged" and any(run.folder.path.glob("weights-*"))
         )
         with st.container(horizontal=True, vertical_alignment="center"):
