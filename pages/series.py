@@ -1,18 +1,14 @@
 """Series: choose data and look at it."""
 
-from functools import partial
-
 import streamlit as st
 
-from forecasting.charts.series import series_chart
 from forecasting.data.catalogue import CATALOGUE
 from forecasting.ui import state
 from forecasting.ui.glossary import define
-from forecasting.ui.panels.setup import data, patterns
+from forecasting.ui.panels.setup import data, patterns, reading
 from forecasting.ui.panels.setup.windows import target_control
 from forecasting.ui.sequences import screens
 from forecasting.ui.text import plain, problems_shown
-from forecasting.ui.zoom import zoomable
 from forecasting.windows.defaults import periods_with_target
 from forecasting.windows.layout import Layout
 from forecasting.windows.windowed import check_columns
@@ -37,7 +33,7 @@ elif series := data.series_or_remedy():
     )
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        data.series_choice(series)
+        reading.series_choice(series)
         target_control(series, window)
         others = st.multiselect(
             "Also plot",
@@ -52,14 +48,12 @@ elif series := data.series_or_remedy():
     with problems_shown():
         check_columns(series, window)
         layout = Layout(window, periods_with_target(series, window.target))
-        if opened := data.one_of_many(series):
+        if opened := reading.one_of_many(series):
             shown, first = opened
-            splits = {s: range(p.start - first, p.stop - first) for s, p in layout.bounds.items()}
-            draw = partial(series_chart, shown, [window.target, *others], splits)
-            zoomable("series", shown, range(shown.rows), draw)
+            patterns.values(shown, first, [window.target, *others], layout)
 
     st.header("How it was read")
-    data.reading_report(series, window)
+    reading.report(series, window)
 
     if opened:
         patterns.profiles(shown, window.target)

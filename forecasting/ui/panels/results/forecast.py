@@ -16,7 +16,7 @@ from forecasting.ui import state
 from forecasting.ui.controls import bound, folded, level_control, show_chart
 from forecasting.ui.glossary import define
 from forecasting.ui.panels.results import learning
-from forecasting.ui.panels.setup import data, headings, windows
+from forecasting.ui.panels.setup import headings, reading, windows
 from forecasting.ui.text import plain, problems_shown, title
 
 POINTS = {None: "Automatic", "median": "Median", "mean": "Mean"}
@@ -113,10 +113,10 @@ def preview(series: Panel) -> None:
         headings.show([asked := _asked()])
         window = asked.window
     st.subheader("How the file was read")
-    data.reading_report(series, window)
+    reading.report(series, window)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        data.series_choice(series)
-    if opened := data.one_of_many(series):
+        reading.series_choice(series)
+    if opened := reading.one_of_many(series):
         shown = opened[0]
         show_chart(series_chart(shown, [window.target], {}, range(shown.rows), 280), "preview")
 
