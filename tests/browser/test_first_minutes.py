@@ -122,7 +122,7 @@ def test_a_refit_follows_through_a_reload_and_an_edited_plan_moves_the_forecast(
     app.page.reload()
     app.sees("refitted on all rows")
     app.fill("Search the 40 series", "cream")
-    app.sees("Edit it to see the forecast move")
+    app.sees("which you can edit")
     app.click_cell(-40)
     app.page.keyboard.press("Enter")
     app.page.locator("#portal input").fill("3")

@@ -51,7 +51,7 @@ def test_from_the_series_to_a_verdict(app):
     app.fill("Lookback", 48)
     app.sees("48 rows = 2 days")
     app.sees("30,605 × 48 ×")
-    expect(app.page.get_by_test_id("stTable").last).to_contain_text(re.compile(r"combined.*\d °C"))
+    expect(app.page.get_by_test_id("stTable").last).to_contain_text(re.compile(r"°C.*combined.*\d"))
 
     app.go("Train")
     app.sees("from the last 2 days")
