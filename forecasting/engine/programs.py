@@ -94,9 +94,10 @@ def gather(
         centre, gain = backend.rows(centres, scalings), backend.rows(gains, scalings)
 
         def read(offsets: Tensor) -> list[Tensor]:
-            rows = offsets[:, None] + origins
-            real = ops.cast(rows >= first_rows, "float32")[:, None]
-            found = ops.transpose(backend.rows(values, ops.maximum(rows, first_rows)), (0, 2, 1))
+            # Whole rows, a window at a time, come from memory much faster than single numbers.
+            rows = ops.maximum(origins[:, None] + offsets, first_rows[:, None])
+            found = ops.transpose(backend.unfused(backend.rows(values, rows)), (1, 2, 0))
+            real = ops.cast(offsets[:, None] + origins >= first_rows, "float32")[:, None]
             return [(found - centre) * gain * real, real]
 
         if skip is None or name != "past":

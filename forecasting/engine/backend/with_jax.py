@@ -19,6 +19,7 @@ if NO_GPU_REASON:
 compiled = connect = jax.jit
 put = jax.device_put
 vjp = jax.vjp
+unfused = jax.lax.optimization_barrier
 
 
 def gpus() -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from itertools import count as count_up
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.compiler.tf2xla.python.xla import dynamic_update_slice
+from tensorflow.compiler.tf2xla.python.xla import dynamic_update_slice, optimization_barrier
 from tensorflow.python.eager import record
 
 from forecasting.engine import NO_GPU_REASON, THREADS
@@ -147,6 +147,11 @@ def with_gradient(forward: Callable, backward: Callable, arguments: Any, constan
         "with_gradient", outputs, tf.nest.flatten(arguments), gradient_of_arguments
     )
     return result
+
+
+def unfused(array: Any) -> Any:
+    """The array, worked out in full before anything reads it."""
+    return optimization_barrier(array)[0]
 
 
 def rows(array: Any, indices: Any) -> Any:
