@@ -94,10 +94,14 @@ def describe(
     source, options = None if data is None else sources.resolve(data), _with_pairs(options)
     if preset and like:
         raise InputError("Give a preset or an experiment to start from, not both.")
-    if periods is not None and (preset or like):
-        return describing.next_periods(
-            describe(source, preset=preset, like=like), periods, **options
-        )
+    if periods is not None:
+        if preset or like:
+            base = describe(source, preset=preset, like=like)
+            experiment = describing.next_periods(base, periods, **options)
+        else:
+            experiment = describing.describe_next(_named(source), periods, **options)
+        checks.check_used(experiment, options)
+        return experiment
     if preset:
         return describing.from_preset(preset, source, **options)
     if like:
@@ -105,13 +109,13 @@ def describe(
         if not source and base.data.startswith("file:") and not sources.is_available(base.data):
             raise InputError("That experiment's data is not on this machine. Name the file too.")
         return describing.describe(source or base.data, **overridden(flatten(base), options))
+    return describing.describe(_named(source), **options)
+
+
+def _named(source: str | None) -> str:
     if source is None:
         raise InputError("Name the data (a file or a catalogue name) or a preset.")
-    if periods is not None:
-        experiment = describing.describe_next(source, periods, **options)
-        checks.check_used(experiment, options)
-        return experiment
-    return describing.describe(source, **options)
+    return source
 
 
 def next_periods(experiment: Experiment, periods: int) -> Experiment:

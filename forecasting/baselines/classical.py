@@ -207,11 +207,8 @@ class Smoother:
         forecasts = (path + season) * self.state["factors"][places]
         return forecasts + self.baselines.effects.at_targets(origins)
 
-    def deviations(self, origins: Integers, doubt_trend: bool = False) -> Floats:
-        """[windows, steps] the standard deviation of the error.
-
-        Few rows widen all steps alike or, with `doubt_trend`, the far ones most.
-        """
+    def deviations(self, origins: Integers) -> Floats:
+        """[windows, steps] the standard deviation of the error."""
         windows, state = self.baselines.windows, self.state
         series = windows.series_of(origins)
         level = np.fmax(self._levels[origins], state["least_level"][series])
@@ -219,11 +216,8 @@ class Smoother:
         # Training rows without any noise, such as those before a launch, say nothing of errors.
         sigma = np.where(sigma < NOISELESS * self._changes[origins], self._changes[origins], sigma)
         factors = state["factors"][series[:, None], self._target_phases(origins)]
-        rows = state["count"][series, None]
-        doubt = 1 + ROWS_OF_DOUBT / rows.clip(ROWS_OF_DOUBT)
-        if doubt_trend:
-            doubt = np.sqrt(1 + 2 * windows.layout.target_offsets / rows.clip(4))
-        return sigma[:, None] * doubt * self._growth[series] * np.sqrt(factors)
+        doubt = 1 + ROWS_OF_DOUBT / state["count"][series].clip(ROWS_OF_DOUBT)
+        return (sigma * doubt)[:, None] * self._growth[series] * np.sqrt(factors)
 
     @cached_property
     def total_shares(self) -> Floats:

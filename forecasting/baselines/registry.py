@@ -246,8 +246,9 @@ class Baselines:
         """[2, windows] remembered: the errors that choose and judge, and the absolute ones."""
         errors, windows = self._errors, self.windows
         if (name, split) not in errors:
-            quick = REGISTRY[name].quick
-            names = [other for other in self.names if not quick or other == name]
+            # The slow ones are forecast together, since the combination needs them all.
+            waiting = [other for other in self.names if (other, split) not in errors]
+            names = [name] if REGISTRY[name].quick else waiting
             origins = windows.origins[split]
             judged, plain = windows.targets(origins), windows.targets(origins, scaled=False)
             for other, forecasts in self.forecasts(names, origins).items():

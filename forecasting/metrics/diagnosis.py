@@ -94,10 +94,9 @@ class Predictions:
         if basis == "quantiles":
             assert self.quantile_widths is not None
             return self.quantile_widths
-        if basis in ("classical", "smoothing"):
-            widths = self.baselines.predictor("ets").deviations(self.origins, basis == "smoothing")
-            if basis == "classical":
-                widths = classical_widths(widths, self.baselines.disagreement(self.origins))
+        if basis == "smoothing":
+            deviations = self.baselines.predictor("ets").deviations(self.origins)
+            widths = classical_widths(deviations, self.baselines.disagreement(self.origins))
             return np.broadcast_to(widths[..., None], shape)
         return np.ones(shape)
 

@@ -32,9 +32,8 @@ GROUPS = 24
 # baselines' disagreement, since a model's own errors leave out that it may be the wrong model.
 DEVIATIONS, DISAGREEMENTS = 1.05, 2.4
 
-# A stored calibration multiplies the widths of its basis, so other widths need another name. Only
-# stored runs have "smoothing", which is ETS's deviations alone, or "fixed".
-Basis = Literal["quantiles", "classical", "smoothing", "fixed"]
+# A stored calibration multiplies the widths of its basis, so other widths need another name.
+Basis = Literal["quantiles", "smoothing", "fixed"]
 
 
 class Interval(Settings):

@@ -200,7 +200,7 @@ def _from_theory(made: Predictions) -> Calibration:
     if "ets" not in made.baselines.names:  # Format 1 fitted none.
         return Calibration(basis="fixed", windows=0, held_back=False, intervals={})
     none = made[np.zeros(0, int)]
-    return calibration_of(none, none, "classical")
+    return calibration_of(none, none, "smoothing")
 
 
 def _total_notes(task: ForecastTask, totals: pd.DataFrame, level: int) -> list[str]:

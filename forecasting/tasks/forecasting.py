@@ -167,7 +167,7 @@ class ForecastTask:
         return {n: targets.error(np.stack([each[n] for each in made], 2), power) for n in names}
 
     def score(self, outputs: dict[HeldOut, Outputs], trained: bool) -> Scored:
-        basis: Basis = "quantiles" if trained and self.objective.quantiles else "classical"
+        basis: Basis = "quantiles" if trained and self.objective.quantiles else "smoothing"
         blends = [0.0] * len(self.forecasters)
         if trained and self.experiment.training.keep == "blend":
             blends = [choose_blend(each) for each in self.predictions(outputs["validation"])]

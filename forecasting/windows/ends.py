@@ -46,7 +46,7 @@ def last_origins(windows: Windows, needed: int) -> tuple[Integers, dict[int, str
     all start from the common end, so that their forecasts are for the same dates.
     """
     panel, window = windows.panel, windows.window
-    seen = windows.stacking.last_where(windows.any_observed)
+    seen = windows.last_observed
     origins, reasons = seen.copy(), dict[int, str]()
     if _ends_together(windows):
         origins = panel.starts - panel.first_periods + windows.layout.rows - 1
@@ -194,6 +194,6 @@ def _patience(windows: Windows) -> int:
 
 
 def _ends_together(windows: Windows) -> bool:
-    seen = windows.stacking.last_where(windows.any_observed)
+    seen = windows.last_observed
     silent = windows.layout.rows - 1 - windows.panel.periods[seen[seen >= 0]]
     return bool(len(silent) and np.mean(silent <= 1) >= 0.5)

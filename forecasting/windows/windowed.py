@@ -402,6 +402,11 @@ class Windows:
         return ~np.logical_and.reduce(missing)
 
     @cached_property
+    def last_observed(self) -> Integers:
+        """[series] the last row in which any of the targets has a value, or -1."""
+        return self.stacking.last_where(self.any_observed)
+
+    @cached_property
     def _first_rows(self) -> Integers:
         """[series] Of many series, each begins with its first target: it may have opened late."""
         if not self.pooled:

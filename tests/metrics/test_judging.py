@@ -50,7 +50,7 @@ def test_a_perfect_baseline_divides_nothing_by_zero():
 def half_widths(errors, level):
     """[steps] the interval around forecasts with these [windows, steps] errors."""
     misses = Misses(errors, np.ones((*errors.shape, 2)), np.ones(len(errors)), None, len(errors))
-    return calibrate(misses, "classical", None, True).intervals[level].half_widths
+    return calibrate(misses, "smoothing", None, True).intervals[level].half_widths
 
 
 @pytest.mark.parametrize("level", [50, 80, 95])
