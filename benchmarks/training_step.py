@@ -9,6 +9,8 @@ import argparse
 import math
 import os
 import platform
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable
 from statistics import geometric_mean, median
@@ -22,6 +24,7 @@ from forecasting.config.training import Training
 from forecasting.engine import THREADS, devices, programs
 from forecasting.engine.backend import backend
 from forecasting.models import specs
+from forecasting.worker.process import HUGE_PAGES
 
 TUNED = [
     Case("LSTM 16", specs.Lstm(units=(16,))),
@@ -168,4 +171,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    if not HUGE_PAGES.keys() <= os.environ.keys():  # as in a worker, and for the peers too
+        sys.exit(subprocess.call(sys.orig_argv, env=os.environ | HUGE_PAGES))
     main()

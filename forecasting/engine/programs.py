@@ -26,6 +26,7 @@ from forecasting.windows.datasets import Inputs, WindowSet, window_name
 
 CACHED = 16
 FEWEST_ROWS = 65_536
+MOST_PADDED_ROWS = 2_000_000  # A copy of a longer table takes more time than compiling for it.
 # Loops pass over the spare samples, but the stores for them are still cleared in every update.
 PADDED_SAMPLES = (16, 192)
 GATHERED_AT_ONCE = 8  # samples
@@ -34,6 +35,8 @@ SPARE = -(2**30)  # the offset of a sample that is no part of the window
 
 def capacity(rows: int) -> int:
     """The rows that an input is padded to, so that series of a like length share their programs."""
+    if rows > MOST_PADDED_ROWS:
+        return rows
     grain = max(FEWEST_ROWS, 1 << max(0, rows.bit_length() - 3))
     return grain * -(-rows // grain)
 
@@ -61,9 +64,9 @@ def put_inputs(inputs: Inputs) -> dict[str, list[Tensor]]:
     """The inputs on the present device, where they stay for a whole job."""
     placed = {}
     for name, source in inputs.items():
-        rows, columns = source.values.shape
-        values = np.zeros((capacity(rows), columns), np.float32)
-        values[:rows] = source.values
+        values = np.asarray(source.values, np.float32)
+        if spare := capacity(len(values)) - len(values):
+            values = np.pad(values, ((0, spare), (0, 0)))
         arrays = (values, source.offsets.astype(np.int32), source.scalings.astype(np.int32))
         placed[name] = [backend.put(array) for array in arrays]
     return placed

@@ -30,6 +30,9 @@ from forecasting.worker.protocol import Checkpoint, Failed, Point, Ready, Stop
 COMMAND = [sys.executable, "-P", "-m", "forecasting.worker"]
 # This variable hides every GPU from the engine. Its value is the reason, to be shown to the user.
 CPU_ONLY = "LOOKBACK_NO_GPU"
+# Windows are read from all over a large table, which is faster in 2 MB pages. glibc reads this
+# when a process starts, and other systems ignore it.
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 STOP_GRACE_SECONDS = 1.2
 LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or psutil.Process().nice() + 5
 # The exit codes of a process that somebody ended, which is no fault of its GPU.
@@ -47,7 +50,7 @@ class Worker:
         self.ready: Ready | None = None
         self.started = threading.Event()
         self.busy = False
-        self._environment = os.environ | import_path() | environment
+        self._environment = HUGE_PAGES | dict(os.environ) | import_path() | environment
         self._failure = "The training process was ended while it started."
         self._events: queue.Queue[Any] = queue.Queue()
         self._killed = False

@@ -17,13 +17,16 @@ def inspect(data: str, as_json: bool, **options: Any) -> None:
     from forecasting.config.reading import Reading
     from forecasting.data import sources
     from forecasting.data.summary import summarise
-    from forecasting.metrics.wording import number
+    from forecasting.metrics.wording import moment, number
 
     panel = sources.load(sources.resolve(data), Reading.checked(given(options)))
     report = summarise(panel)
     if as_json:
         return print_json(report)
-    times = f", {report['step']} apart, {report['start']} to {report['end']}" * bool(report["step"])
+    times = ""
+    if panel.step:
+        first, last = moment(panel, 0), moment(panel, panel.period_count - 1)
+        times = f", {panel.step.duration(1)} apart, {first} to {last}"
     say(f"{panel.name}: {report['rows']:,} rows{times}", "")
     print_table(
         ["column", "count", "min", "max", "mean"],

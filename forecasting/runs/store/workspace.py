@@ -84,7 +84,7 @@ class Store:
         queue.recover(self.database)
         if rows := self._rows(id_or_name):
             return Run.from_row(rows[0], self.database.home)
-        named = [run for run in self.runs() if run.name and run.name == id_or_name]
+        named = [run for run in self.runs() if run.title == id_or_name]
         if len(named) != 1:
             problem = "Several runs are named" if named else "There is no run"
             raise InputError(f"{problem} '{id_or_name}'. `lookback runs` lists their ids.")
