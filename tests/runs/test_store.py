@@ -249,3 +249,8 @@ def test_no_statement_needs_a_recent_sqlite():
     recent = ("RETURNING ", "iif(", "ON CONFLICT DO", " STRICT", "DROP COLUMN", "sqlite_schema")
     for file in Path(database.__file__).parents[2].rglob("*.py"):
         assert not [syntax for syntax in recent if syntax in file.read_text("utf-8")], file
+
+
+def test_a_run_is_found_by_the_title_that_the_app_shows():
+    run = api.train(api.describe("random-walk", model="baseline"))
+    assert Store().get(run.title).id == run.id
