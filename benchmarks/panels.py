@@ -90,7 +90,8 @@ def together(sets: dict[str, DataSet], peers: str | None) -> None:
             for label, command in commands.items():
                 seconds, _ = run(command, home)
                 error, coverage = data.score(pd.read_csv(out))
-                row([name, label, f"{error:.3f}", f"{coverage:.1%}", f"{seconds:.0f}"])
+                covers = "" if np.isnan(coverage) else f"{coverage:.1%}"
+                row([name, label, f"{error:.3f}", covers, f"{seconds:.0f}"])
 
 
 def alone(sets: dict[str, DataSet], peers: str | None) -> None:

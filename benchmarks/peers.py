@@ -14,25 +14,24 @@ table = pd.read_csv(path, parse_dates=["time"])
 frequency = pd.infer_freq(table["time"].drop_duplicates().sort_values().tail(20))
 table["unique_id"] = table.groupby(ids).ngroup()
 table = table.rename(columns={"time": "ds", facts["target"]: "y"})
-history = table.dropna(subset="y")
+history = table[["unique_id", "ds", "y"]].dropna(subset="y")
 
 if model == "LSTM":
     from neuralforecast import NeuralForecast
     from neuralforecast.models import LSTM
 
-    # Its defaults, with an input of three horizons and the columns that are known in advance.
-    network = LSTM(periods, 3 * periods, futr_exog_list=facts["known"], start_padding_enabled=True)
+    # Its defaults, with an input of three horizons. Known columns made orange-juice worse.
+    network = LSTM(periods, 3 * periods, start_padding_enabled=True)
     forecaster = NeuralForecast([network], frequency)
-    forecaster.fit(history[["unique_id", "ds", "y", *facts["known"]]])
-    plan = table.loc[table["y"].isna(), ["unique_id", "ds", *facts["known"]]]
-    forecast = forecaster.predict(futr_df=plan if facts["known"] else None)
+    forecaster.fit(history)
+    forecast = forecaster.predict()
 else:
     from statsforecast import StatsForecast
     from statsforecast.models import MSTL, AutoETS, Theta
 
     classical = MSTL([24, 168]) if season == 24 else AutoETS(season)
     forecaster = StatsForecast([Theta(season) if model == "Theta" else classical], frequency, -1)
-    forecast = forecaster.forecast(periods, history[["unique_id", "ds", "y"]])
+    forecast = forecaster.forecast(periods, history)
 
 forecast.columns = ["unique_id", "time", "forecast"]
 names = table[["unique_id", *ids]].drop_duplicates()
