@@ -27,7 +27,10 @@ from forecasting.errors import InputError
 from forecasting.ui import downloads
 
 NAVIGATION = Path(__file__).with_name("navigation.py")
-M_ARENA_MAX = -8  # glibc's number for the option that limits its heaps
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # glibc's numbers for its options
+# Each rerun is a new thread, which glibc hands one of several heaps, and each heap keeps the tables
+# freed in it. So there is one heap, and large arrays stay out of it and go back to the system.
+ALLOCATOR = {M_ARENA_MAX: 1, M_MMAP_THRESHOLD: 4 << 20, M_TRIM_THRESHOLD: 16 << 20}
 PREPARING = "preparing"
 COOKIE = "lookback_workspace"
 COOKIE_SECONDS = 180 * 86_400
@@ -36,9 +39,8 @@ COOKIE_SECONDS = 180 * 86_400
 @asynccontextmanager
 async def lifespan(app: Any) -> AsyncIterator[None]:
     if platform.libc_ver()[0] == "glibc":
-        # Each rerun is a new thread, which glibc hands one of several heaps, and each heap keeps
-        # the tables freed in it. With one heap, a busy server is about a fifth smaller.
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+        for option, value in ALLOCATOR.items():
+            ctypes.CDLL(None).mallopt(option, value)
     threading.Thread(target=_prepare, daemon=True, name=PREPARING).start()
     yield
 
