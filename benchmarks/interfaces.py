@@ -115,7 +115,7 @@ def app(home: Path, file: Path, window: dict[str, Any]) -> Seconds:
         user.click("Search", "radio")
         user.fill("Trials", 2)
         user.fill("Folds", 1)
-        seconds["search"] = waiting.until(user, user.button("Start").click, ended("Train the best"))
+        seconds["search"] = waiting.until(user, user.button("Start").click, ended("best first"))
     return seconds
 
 
