@@ -1,10 +1,14 @@
 """A real two-node Ray cluster on loopback."""
 
+import itertools
+from dataclasses import replace
+
 import pytest
 
 from forecasting import api
 from forecasting.runs.store.workspace import Store
 from forecasting.worker.local import workers_at
+from forecasting.worker.protocol import Point, Train
 from tests.helpers import ENDLESS, QUICK, wave
 
 pytestmark = pytest.mark.slow
@@ -25,6 +29,7 @@ def cluster():
         node = {"num_cpus": 1, "object_store_memory": 10**8, "node_ip_address": "127.0.0.1"}
         noticing = {"health_check_period_ms": 500, "health_check_initial_delay_ms": 0}
         head = node | {"include_dashboard": False, "_system_config": noticing}
+        head |= {"resources": {"head": 1}}
         started = Cluster(initialize_head=True, head_node_args=head)
         started.add_node(**node)
         yield started
@@ -33,7 +38,7 @@ def cluster():
         workers_at.cache_clear()
 
 
-def test_a_search_survives_a_lost_node_with_the_same_scores_as_at_home(cluster):
+def test_a_search_survives_a_lost_node_with_the_same_scores_as_at_home(cluster, monkeypatch):
     experiment = api.describe(
         wave(), **QUICK | {"start": "last", "epochs": 4, "steps_per_epoch": 300}
     )
@@ -42,14 +47,31 @@ def test_a_search_survives_a_lost_node_with_the_same_scores_as_at_home(cluster):
         "trials": 5,
         "folds": 1,
     }
+    workers = workers_at(cluster.address)
+    assert workers.size == 2
+    # While the head's one core is reserved, every job runs on the node that will be lost.
+    reservation = ray.util.placement_group([{"CPU": 1, "head": 1}])
+    ray.get(reservation.ready())
+    real_attempt, numbers, trainings = workers._attempt, itertools.count(1), []
 
-    def lose_a_node_while_it_works(run):
-        if cluster.worker_nodes and api.trials(run) and not ray.available_resources().get("CPU"):
-            cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+    def lose_the_node_in_the_third_training(job, should_stop):
+        if isinstance(job, Train):
+            trainings.append(job)
+        if not isinstance(job, Train) or next(numbers) != 3:
+            yield from real_attempt(job, should_stop)
+            return
+        # This attempt cannot end before its node does, however fast the machine is.
+        endless = job.training.changed(epochs=10_000, patience=None)
+        for event in real_attempt(replace(job, training=endless), should_stop):
+            yield event
+            if isinstance(event, Point) and event.epoch >= 2 and cluster.worker_nodes:
+                cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+                ray.util.remove_placement_group(reservation)
 
-    assert workers_at(cluster.address).size == 2
-    remote = api.search(experiment, lose_a_node_while_it_works, cluster.address, **settings)
+    monkeypatch.setattr(workers, "_attempt", lose_the_node_in_the_third_training)
+    remote = api.search(experiment, ray=cluster.address, **settings)
     assert not cluster.worker_nodes
+    assert len(trainings) > settings["trials"]
     assert api.trials(remote) == api.trials(api.search(experiment, **settings))
 
 
