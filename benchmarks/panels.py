@@ -36,7 +36,6 @@ class DataSet:
     target: str
     periods: int
     season: int
-    known: list[str]
 
     def score(self, forecast: pd.DataFrame) -> tuple[float, float]:
         """The mean MASE of the series in a forecast, and the share of values in its intervals."""
@@ -146,7 +145,11 @@ def main() -> None:
     every = json.loads(facts.read_text())
     names = given.sets or (every if given.what == "together" else COMPETITIONS)
     sets = {
-        name: DataSet(facts.with_name(f"{name}.csv.gz").resolve(), **every[name]) for name in names
+        name: DataSet(
+            facts.with_name(f"{name}.csv.gz").resolve(),
+            *(every[name][fact] for fact in ("ids", "target", "periods", "season")),
+        )
+        for name in names
     }
     return (together if given.what == "together" else alone)(sets, given.peers)
 

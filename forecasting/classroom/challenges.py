@@ -36,7 +36,7 @@ _FIXED = ("target", "targets", "known", "delay", "horizon", "cuts", "span", "che
 
 
 @dataclass(frozen=True)
-class Entry:
+class ChallengeEntry:
     """A run that was handed in. Its errors are there once the challenge has closed."""
 
     workspace: str
@@ -114,7 +114,7 @@ class Challenge:
                 {"it": self.id},
             )
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ChallengeEntry]:
         rows = self.database.query(
             "SELECT * FROM entries JOIN workspaces ON workspace = id WHERE challenge = ?"
             " ORDER BY lower(nickname)",
@@ -123,7 +123,9 @@ class Challenge:
         runs = {run.id: run for run in Store(self.database, self.id).runs()}
         outcome = ("sentence", "validation", "test", "problem")
         return [
-            Entry(row["id"], row["nickname"], runs.get(row["run"]), *(row[n] for n in outcome))
+            ChallengeEntry(
+                row["id"], row["nickname"], runs.get(row["run"]), *(row[n] for n in outcome)
+            )
             for row in rows
         ]
 

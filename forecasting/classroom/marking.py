@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from forecasting.baselines.registry import REGISTRY
-from forecasting.classroom.challenges import Challenge, Entry
+from forecasting.classroom.challenges import Challenge, ChallengeEntry
 from forecasting.classroom.overseeing import students
 from forecasting.data.files.safe_csv import csv_bytes
 from forecasting.errors import InputError, worded
@@ -95,7 +95,7 @@ def marks(challenge: Challenge) -> bytes:
 _COLUMNS = ("nickname", "validation", "test", "model", "lookback", "sentence", "note")
 
 
-def _cells(entry: Entry) -> tuple[object, ...]:
+def _cells(entry: ChallengeEntry) -> tuple[object, ...]:
     run = entry.run
     made = (Row(run, run.state).model, str(run.experiment.window.lookback)) if run else ("", "")
     errors = entry.validation, entry.test

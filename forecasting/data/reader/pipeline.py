@@ -24,7 +24,7 @@ from forecasting.data.reader.tables.blanks import (
     with_blanks_as_nothing,
     without_empty_ends,
 )
-from forecasting.data.reader.tables.columns import Columns, read_columns
+from forecasting.data.reader.tables.columns import TypedColumns, read_columns
 from forecasting.data.reader.tables.layout import find_table, no_numbers
 from forecasting.data.reader.tables.long import counter_column, group_rows, rows_where
 from forecasting.data.reader.tables.sentinels import without_sentinels
@@ -221,10 +221,10 @@ def _all_times(stamps: Stamps, reading: Reading, dates: tuple[str, str] | None) 
 
 def _with_columns(
     records: Records, table: Table, reading: Reading, report: Report
-) -> tuple[Records, Columns]:
+) -> tuple[Records, TypedColumns]:
     """The records with the table's numbers and labels, and what else is known of those."""
     if reading.aggregate == "count":
-        columns = Columns({"count": np.ones(len(table))}, {}, {}, ["count"])
+        columns = TypedColumns({"count": np.ones(len(table))}, {}, {}, ["count"])
     else:
         columns = read_columns(table, records.clock is not None, reading, report)
     records = replace(records, values=columns.values, labels=columns.labels)

@@ -31,7 +31,7 @@ _ALSO_MEASUREMENTS = {"min", "q", "he", "mm", "an", "ss", "mn", "da", "period", 
 
 
 @dataclass(frozen=True)
-class Columns:
+class TypedColumns:
     values: dict[str, np.ndarray]  # [rows] each
     labels: dict[str, pd.Categorical]
     units: dict[str, str]
@@ -43,7 +43,7 @@ def opening(rows: int) -> int:
     return min(2_000, max(rows // 2, 3))
 
 
-def read_columns(table: Table, timed: bool, reading: Reading, report: Report) -> Columns:
+def read_columns(table: Table, timed: bool, reading: Reading, report: Report) -> TypedColumns:
     """The table's rows are sorted by series and time, and its id and time columns are gone."""
     numbers: dict[str, Numbers] = {}
     labels: dict[str, pd.Categorical] = {}
@@ -76,7 +76,7 @@ def read_columns(table: Table, timed: bool, reading: Reading, report: Report) ->
     ]
     _note_missing(table, numbers, report)
     units = {name: found.unit or table.units.get(name, "") for name, found in numbers.items()}
-    return Columns(
+    return TypedColumns(
         values, labels, {name: unit for name, unit in units.items() if unit}, _targets(numbers)
     )
 

@@ -21,7 +21,7 @@ _RULES = {"mean": "their mean", "sum": "their sum", "last": "the last of them"}
 
 
 @dataclass(frozen=True)
-class Stack:
+class RowStack:
     """Where records go in a panel that has a row for each period of each series."""
 
     series: np.ndarray  # [series] the number that each had among the records
@@ -31,7 +31,7 @@ class Stack:
     size: int  # the panel's rows
 
     @classmethod
-    def of(cls, series: np.ndarray, periods: np.ndarray, until: int = 0) -> "Stack":
+    def of(cls, series: np.ndarray, periods: np.ndarray, until: int = 0) -> "RowStack":
         """For records [n] sorted by series and period. No series ends before period `until`."""
         firsts = run_starts(series)
         counts = np.diff(firsts, append=len(series))
@@ -73,7 +73,7 @@ def in_file_order(records: Records) -> Panel:
     """A row for each record. Several series are aligned at their ends, and lose their times."""
     lengths = np.diff(run_starts(records.series), append=len(records.series))
     periods = np.arange(lengths.sum()) + np.repeat(lengths.max() - np.cumsum(lengths), lengths)
-    panel = Stack.of(records.series, periods).panel(records.values, records.labels, records.ids)
+    panel = RowStack.of(records.series, periods).panel(records.values, records.labels, records.ids)
     if records.clock is None or len(lengths) > 1:
         return panel
     return replace(
@@ -132,7 +132,7 @@ def on_calendar(
     # Later rows that lack the target are a plan, and no sign that nothing was sold.
     planned = periods > periods[~np.isnan(records.values[target])].max(initial=0)
     last_known = int(periods[planned].min() if planned.any() else len(grid)) - 1
-    stack = Stack.of(records.series, periods, last_known if combining.zeros else 0)
+    stack = RowStack.of(records.series, periods, last_known if combining.zeros else 0)
     check_shape(stack.size, len(records.values), way_out=too_large)
 
     repeats = int(np.count_nonzero(np.diff(stack.rows) == 0))
@@ -214,7 +214,7 @@ def _stretches(offsets: np.ndarray | None, periods: np.ndarray) -> tuple[tuple[i
 
 
 def _with_zeros(
-    panel: Panel, stack: Stack, last_known: int, combining: Combining, report: Report
+    panel: Panel, stack: RowStack, last_known: int, combining: Combining, report: Report
 ) -> Panel:
     empty = panel.periods <= last_known
     empty[stack.rows] = False
@@ -231,7 +231,7 @@ def _with_zeros(
     return replace(panel, values=pd.DataFrame(values))
 
 
-def _note_gaps(panel: Panel, stack: Stack, report: Report) -> None:
+def _note_gaps(panel: Panel, stack: RowStack, report: Report) -> None:
     holes = np.diff(stack.rows) - 1
     if (holes > 0).any() and panel.step and panel.times is not None:
         before = panel.times.to_numpy().view(np.int64)[panel.periods[stack.rows[holes.argmax()]]]

@@ -11,7 +11,7 @@ from forecasting.data.frequency import DAY, FIRST_MONDAY, WEEK, Frequency
 from forecasting.data.panel import Panel
 from forecasting.data.reader.table import Report
 from forecasting.data.reader.times.events import levels
-from forecasting.data.reader.times.placing import Placed, Stack, merged
+from forecasting.data.reader.times.placing import Placed, RowStack, merged
 from forecasting.data.wording import counted, listed
 from forecasting.errors import InputError, setting
 
@@ -49,7 +49,7 @@ def resample(placed: Placed, reading: Reading, report: Report) -> Panel:
         raise InputError(f"The file covers under two whole periods of {new.iso}; resample finer.")
     series = np.repeat(np.arange(panel.series_count), panel.lengths)
     new_periods = positions[(np.cumsum(whole) - 1)[panel.periods[kept]]]
-    stack = Stack.of(series[kept], new_periods)
+    stack = RowStack.of(series[kept], new_periods)
     sizes = np.zeros(stack.size)
     sizes[stack.rows] = np.bincount(positions)[new_periods]
     values, spoiled = {}, np.zeros(stack.size, bool)
