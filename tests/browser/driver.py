@@ -72,6 +72,16 @@ def serving(home, *lookback_options, folder=ROOT, **environment):
         process.wait()
 
 
+def bounds(*parts):
+    """Each part's box. Plotly replaces its parts when it redraws, and a replaced one has none."""
+
+    def all_drawn():
+        boxes = [part.bounding_box() for part in parts]
+        return all(boxes) and boxes
+
+    return wait_for(all_drawn)
+
+
 class App:
     """What a person does and sees. Every step waits for the page to settle."""
 
@@ -123,7 +133,7 @@ class App:
     def click_cell(self, x):
         """In the first row of the first grid, which is a canvas. Below 0, `x` is from the right."""
         grid = self.page.get_by_test_id("stDataFrame").first
-        position = {"x": x % grid.bounding_box()["width"], "y": 52}
+        position = {"x": x % bounds(grid)[0]["width"], "y": 52}
         grid.hover(position=position)
         self.settle()
         grid.click(position=position, delay=100)
@@ -173,11 +183,15 @@ class App:
         sizes = "c => Object.fromEntries((c._fullData || []).map(t => [t.name, t.x?.length]))"
         return wait_for(lambda: self.chart(number).evaluate(sizes))
 
+    def draws(self, *names, number=0):
+        """The chart comes to have these traces. It is drawn later than the words around it."""
+        wait_for(lambda: set(names) <= set(self.traces(number)))
+
     def drag(self, start, end, number=0):
         """Across a chart, between two shares of its width."""
         area = self.chart(number).locator(".nsewdrag").first
         area.scroll_into_view_if_needed()
-        box, mouse = area.bounding_box(), self.page.mouse
+        box, mouse = bounds(area)[0], self.page.mouse
         mouse.move(box["x"] + start * box["width"], box["y"] + box["height"] / 2)
         mouse.down()
         mouse.move(box["x"] + end * box["width"], box["y"] + box["height"] / 2, steps=4)

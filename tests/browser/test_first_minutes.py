@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from forecasting import api
 from forecasting.runs.store.workspace import Store
+from tests.browser.driver import bounds
 from tests.browser.test_journey import link
 from tests.helpers import ENDLESS, QUICK, stores, wait_for, wave
 
@@ -37,7 +38,7 @@ def test_the_forecasts_replay_beside_the_curve_above_the_fold(app):
     app.click("Train")
     app.sees("Against naive")
     app.sees("▶ Replay")
-    box = app.chart(1).bounding_box()
+    (box,) = bounds(app.chart(1))
     assert box["y"] + box["height"] < 720
     trained = app.chart(1).evaluate(FORECAST)
     app.chart(1).locator(".slider-rail-touch-rect").click(position={"x": 3, "y": 8})
@@ -128,4 +129,4 @@ def test_a_refit_follows_through_a_reload_and_an_edited_plan_moves_the_forecast(
     app.page.locator("#portal input").fill("3")
     app.page.keyboard.press("Enter")
     app.sees(re.compile("Your edits (raise|lower) it by"))
-    assert "with the file's plan" in app.traces()
+    app.draws("with the file's plan")

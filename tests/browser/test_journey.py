@@ -9,6 +9,7 @@ import psutil
 from playwright.sync_api import expect
 
 from forecasting import api
+from tests.browser.driver import bounds
 from tests.helpers import ENDLESS, QUICK, wait_for, wave
 
 
@@ -19,8 +20,8 @@ def link(page, **options):
 def test_a_cold_deep_link_restores_the_whole_set_up(app, server):
     app.open(link("windows", lookback=30, step=2, min_history=5, delay=3))
     app.sees("Predict value 3 h ahead, from the last 30 h of value, one sample every 2 h.")
-    assert app.traces()["padding (a scaled 0)"] == 12
-    assert app.traces()["rows the model reads"] == 3
+    wait_for(lambda: app.traces().get("padding (a scaled 0)") == 12)
+    wait_for(lambda: app.traces().get("rows the model reads") == 3)
     listening = psutil.Process(server.process.pid).net_connections()
     assert {c.laddr.ip for c in listening if c.status == "LISTEN"} == {"127.0.0.1"}
 
@@ -59,13 +60,10 @@ def test_from_the_series_to_a_verdict(app):
     app.button("Train").dblclick()
     app.sees("Check on the test rows")
     app.runs_end()
-    traces = app.traces()
-    assert (
-        min(traces[f"{m}: {c}"] for m in ("GRU", "SimpleRNN") for c in ("training", "validation"))
-        > 8
-    )
-    assert "naive" in traces
-    assert app.traces(1) == dict.fromkeys(("actual", "naive", "GRU", "SimpleRNN"), 120)
+    curves = [f"{m}: {c}" for m in ("GRU", "SimpleRNN") for c in ("training", "validation")]
+    wait_for(lambda: all(app.traces().get(curve, 0) > 8 for curve in curves))
+    app.draws("naive")
+    wait_for(lambda: app.traces(1) == dict.fromkeys(("actual", "naive", "GRU", "SimpleRNN"), 120))
     app.lacks("test MAE")
     app.click("Check on the test rows")
     app.sees("Better than naive")
@@ -98,21 +96,19 @@ def test_results_and_their_downloads(app):
     app.open(link("train", **QUICK, start="last", horizon=3, seeds=2))
     app.click("Train")
     app.sees("Check on the test rows")
-    assert "range of the members" in app.traces()
+    app.draws("range of the members")
     app.go("Results")
     app.sees("MASE")
-    assert "model" in app.traces(2)
+    app.draws("model", number=2)
     app.settle()
-    legend, plot = (
-        app.chart(2).locator(part).first.bounding_box() for part in (".legend", ".nsewdrag")
-    )
+    legend, plot = bounds(*(app.chart(2).locator(part).first for part in (".legend", ".nsewdrag")))
     assert legend["y"] + legend["height"] <= plot["y"] + 1
     for view in ("Errors", "Coverage", "Residuals", "Single windows"):
         app.click(view, "tab")
         assert app.traces(2)
     app.click("Inside this run", "tab")
     app.sees("hold 90% of the influence")
-    assert {"hidden state", "update gate", "reset gate"} <= set(app.traces(2))
+    app.draws("hidden state", "update gate", "reset gate", number=2)
     archive = zipfile.ZipFile(io.BytesIO(app.download("Export the model")))
     assert {"model.keras", "forecast.py", "predictions.csv"} <= set(archive.namelist())
     app.click("Share the set-up")

@@ -3,6 +3,8 @@ from itertools import pairwise
 from playwright.sync_api import expect
 
 from forecasting.ui.teaching import lessons
+from tests.browser.driver import bounds
+from tests.helpers import wait_for
 
 
 def test_the_contents_lead_to_each_lesson_whose_task_fits_one_screen(app):
@@ -48,12 +50,13 @@ def test_a_phone_shows_the_menu_and_a_whole_diagram_without_overprinting(app):
     app.page.set_viewport_size({"width": 390, "height": 844})
     app.open("learn-one-step?screen=Inside+a+cell")
     expect(app.page.get_by_test_id("stMainMenu")).to_be_in_viewport(ratio=1)
-    boxes = [
-        app.chart().get_by_text(label).first.bounding_box()
-        for label in ("old h", "× 0.8", "tanh", "new h")
-    ]
-    assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(boxes))
-    assert boxes[-1]["x"] + boxes[-1]["width"] < 390
+    labels = [app.chart().get_by_text(text).first for text in ("old h", "× 0.8", "tanh", "new h")]
+
+    def apart_and_on_screen():
+        boxes = [*bounds(*labels), {"x": 390}]
+        return all(left["x"] + left["width"] < right["x"] for left, right in pairwise(boxes))
+
+    wait_for(apart_and_on_screen)
 
 
 def test_training_shows_its_progress(app):

@@ -107,7 +107,7 @@ def test_an_edited_plan_outlasts_a_reload(app):
     app.page.get_by_role("button", name="Undo 1 edit to the plan").click()
     app.lacks("Your edits")
     app.settle()
-    assert "plan=" not in app.page.url
+    expect(app.page).not_to_have_url(re.compile("plan="))
     app.open(f"forecast?forecast={run.id}&plan=cut-off")
     app.sees("The link is cut off")
     assert app.download("Download the forecast") == as_filed
