@@ -53,8 +53,9 @@ def test_a_phone_shows_the_menu_and_a_whole_diagram_without_overprinting(app):
     labels = [app.chart().get_by_text(text).first for text in ("old h", "× 0.8", "tanh", "new h")]
 
     def apart_and_on_screen():
-        boxes = [*bounds(*labels), {"x": 390}]
-        return all(left["x"] + left["width"] < right["x"] for left, right in pairwise(boxes))
+        boxes = bounds(*labels)
+        apart = all(left["x"] + left["width"] < right["x"] for left, right in pairwise(boxes))
+        return apart and boxes[-1]["x"] + boxes[-1]["width"] < 390
 
     wait_for(apart_and_on_screen)
 

@@ -117,12 +117,13 @@ def test_baselines_and_forecasts_do_not_wait_for_a_full_queue(room):
             return client.store.get(run.id)
 
         trained = finished(client.train(api.describe("sine", **QUICK | {"start": "scratch"})))
+        dispatcher.waits.learn(trained, 1_000)  # Or the estimate would follow this machine's pace.
         endless = [
             student(room, f"s{seed}").submit(plan(model="gru", seed=seed, **ENDLESS))
             for seed in range(workers.size + 1)
         ]
         try:
-            wait_for(lambda: dispatcher.waits.seconds_until(endless[-1].id))
+            assert wait_for(lambda: dispatcher.waits.seconds_until(endless[-1].id)) > 60
             finished(client.submit(plan()))
             assert len(client.forecast(trained).table) == 1
             assert queue.waiting(room.database) == [endless[-1].id]

@@ -52,12 +52,10 @@ def test_a_search_survives_a_lost_node_with_the_same_scores_as_at_home(cluster, 
     # While the head's one core is reserved, every job runs on the node that will be lost.
     reservation = ray.util.placement_group([{"CPU": 1, "head": 1}])
     ray.get(reservation.ready())
-    real_attempt, numbers, trainings = workers._attempt, itertools.count(1), []
+    real_attempt, trainings_begun = workers._attempt, itertools.count()
 
     def lose_the_node_in_the_third_training(job, should_stop):
-        if isinstance(job, Train):
-            trainings.append(job)
-        if not isinstance(job, Train) or next(numbers) != 3:
+        if not isinstance(job, Train) or next(trainings_begun) != 2:
             yield from real_attempt(job, should_stop)
             return
         # This attempt cannot end before its node does, however fast the machine is.
@@ -71,7 +69,7 @@ def test_a_search_survives_a_lost_node_with_the_same_scores_as_at_home(cluster, 
     monkeypatch.setattr(workers, "_attempt", lose_the_node_in_the_third_training)
     remote = api.search(experiment, ray=cluster.address, **settings)
     assert not cluster.worker_nodes
-    assert len(trainings) > settings["trials"]
+    assert next(trainings_begun) > settings["trials"]
     assert api.trials(remote) == api.trials(api.search(experiment, **settings))
 
 
